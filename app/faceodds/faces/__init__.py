@@ -1,0 +1,1 @@
+"""From a photo to faces, and from a face to features."""

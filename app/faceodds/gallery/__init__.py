@@ -1,0 +1,1 @@
+"""The SQL store and the in-memory index that follows it."""

@@ -1,0 +1,13 @@
+"""Every stated limit on input. `/v1/model` reports them."""
+
+MAX_PHOTO_BYTES = 32 * 1024 * 1024
+MAX_PHOTO_PIXELS = 120_000_000
+MAX_FACES_PER_PHOTO = 100
+MAX_FACES_PER_PERSON = 1000
+MAX_BATCH_ITEMS = 1000
+MAX_CANDIDATES = 1000
+MAX_PAGE_SIZE = 1000
+MAX_LABEL_LENGTH = 255
+MAX_METADATA_BYTES = 16 * 1024
+# Two photos in base64, with room for line breaks and the other fields.
+MAX_REQUEST_BYTES = 3 * MAX_PHOTO_BYTES

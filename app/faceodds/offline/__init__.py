@@ -1,0 +1,1 @@
+"""Jobs on files and stores, run without the service."""

@@ -1,0 +1,1 @@
+"""The mathematics of face matching: arrays in, arrays out."""
