@@ -1,0 +1,117 @@
+"""Neural networks on OpenVINO. The rest of the package imports it only through here."""
+
+import sys
+from collections import deque
+from collections.abc import Iterable
+from queue import Empty, SimpleQueue
+from types import ModuleType
+from typing import Any
+
+from numpy.typing import NDArray
+
+from faceodds.errors import SetupError
+from faceodds.faces.face import Floats
+
+# An openvino.Model; the library is untyped.
+Graph = Any
+
+
+def import_openvino() -> ModuleType:
+    # Importing its model converter reports to an analytics service and writes to the home folder.
+    sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
+    import openvino
+    import openvino.opset13
+    import openvino.passes
+    import openvino.preprocess
+
+    return openvino  # type: ignore[no-any-return]
+
+
+def read_graph(onnx: bytes) -> Graph:
+    openvino = import_openvino()
+    try:
+        graph = openvino.Core().read_model(onnx)
+    except RuntimeError as error:
+        raise SetupError("bad_network", "The file is not an ONNX network that can run.") from error
+    # Some exporters list weights as inputs too.
+    for parameter in graph.get_parameters():
+        if not parameter.output(0).get_target_inputs():
+            graph.remove_parameter(parameter)
+    # Dequantise the weights now. Left to the CPU plugin (2026.5), it takes three times as long
+    # and, with more than one stream, leaves them corrupt.
+    passes = openvino.passes.Manager()
+    passes.register_pass(openvino.passes.ConstantFolding())
+    passes.run_passes(graph)
+    return graph
+
+
+def take_pixels(graph: Graph, shape: tuple[int, int, int], *, bgr: bool = False) -> Graph:
+    """A copy of a float NCHW graph that takes (n, height, width) RGB pixels as bytes."""
+    openvino = import_openvino()
+    count, height, width = shape
+    graph = graph.clone()
+    graph.reshape([count, 3, height, width])
+    steps = openvino.preprocess.PrePostProcessor(graph)
+    steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
+    steps.input().model().set_layout(openvino.Layout("NCHW"))
+    if bgr:
+        steps.input().preprocess().reverse_channels()
+    return steps.build()
+
+
+class Network:
+    """A graph of one fixed-shape input and one output, which `threads` threads can run at once.
+
+    They share one copy of the weights. Arithmetic is bf16 where the processor has it, unless
+    `full_precision`.
+    """
+
+    def __init__(self, graph: Graph, threads: int, *, full_precision: bool = False) -> None:
+        core = import_openvino().Core()
+        has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        settings = {
+            "INFERENCE_PRECISION_HINT": "bf16" if has_bf16 and not full_precision else "f32",
+            "NUM_STREAMS": threads,
+            "INFERENCE_NUM_THREADS": threads,
+            "ENABLE_CPU_PINNING": False,
+        }
+        self._compiled = core.compile_model(graph, "CPU", settings)
+        self._threads = threads
+        self._idle: SimpleQueue[_Request] = SimpleQueue()
+
+    def run(self, inputs: Iterable[NDArray[Any]]) -> list[Floats]:
+        """An output for each input. Several inputs spread over the threads that are free."""
+        outputs: list[Floats] = []
+        running: deque[_Request] = deque()
+        for values in inputs:
+            # One more than can run, so that no thread waits for Python.
+            if len(running) > self._threads:
+                outputs.append(self._finish(running.popleft()))
+            running.append(self._start(values))
+        return outputs + [self._finish(request) for request in running]
+
+    def _start(self, values: NDArray[Any]) -> "_Request":
+        try:
+            request = self._idle.get_nowait()
+        except Empty:
+            request = _Request(self._compiled)
+        request.input[...] = values
+        request.start()
+        return request
+
+    def _finish(self, request: "_Request") -> Floats:
+        request.wait()
+        output = request.output.copy()
+        self._idle.put(request)
+        return output
+
+
+class _Request:
+    """An inference request with its buffers looked up once."""
+
+    def __init__(self, compiled: Any) -> None:
+        request = compiled.create_infer_request()
+        self.input: NDArray[Any] = request.get_input_tensor().data
+        self.output: Floats = request.get_output_tensor(0).data
+        self.start = request.start_async
+        self.wait = request.wait

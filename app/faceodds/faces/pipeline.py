@@ -1,0 +1,179 @@
+"""Photo to faces to features, for any finder and any encoder."""
+
+import hashlib
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Protocol
+
+import numpy as np
+from PIL import Image
+
+from faceodds.errors import InvalidInputError, TooLargeError
+from faceodds.faces.alignment import (
+    ALIGNED_SIDE,
+    TEMPLATE,
+    fit_similarity,
+    pose_of,
+    scale_of,
+    similarity,
+    template_at,
+)
+from faceodds.faces.face import Box, Choice, Detection, Face, Floats
+from faceodds.faces.photo import Photo, open_photo
+from faceodds.faces.quality import judge, measure_cues
+from faceodds.limits import MAX_FACES_PER_PHOTO
+
+Eyes = tuple[tuple[float, float], tuple[float, float]]
+
+# Stored crops are the aligned face with this margin on each side, at any scale. Galleries
+# depend on that, so it must never change.
+_CROP_MARGIN = 40
+_CROP_SPAN = ALIGNED_SIDE + 2 * _CROP_MARGIN
+_LARGEST_CROP_SIDE = 256
+
+
+class Part(Protocol):
+    @property
+    def fingerprint(self) -> str:
+        """Any text that changes exactly when this part's results would."""
+
+    @property
+    def licences(self) -> Mapping[str, str]: ...
+
+
+class Finder(Part, Protocol):
+    def detect(self, photo: Photo, choose: Choice, min_face_size: int) -> list[Detection]:
+        """The faces. It may skip those that `shortlist` would drop."""
+
+    def refine(self, photo: Photo, guess: Detection) -> Detection | None:
+        """The face at about this place, if there is one."""
+
+
+class Encoder(Part, Protocol):
+    @property
+    def dimension(self) -> int: ...
+
+    @property
+    def spaces(self) -> Mapping[str, slice]: ...
+
+    def encode(self, faces: Sequence[Face], *, mirror: bool) -> Floats:
+        """Features (n, dimension) of one face or more."""
+
+
+class Pipeline:
+    """Safe to call from many threads."""
+
+    def __init__(self, name: str, finder: Finder, encoder: Encoder) -> None:
+        self.name = name
+        self.dimension = encoder.dimension
+        self.spaces = encoder.spaces
+        self.licences: Mapping[str, str] = {**finder.licences, **encoder.licences}
+        parts = f"{finder.fingerprint}\n{encoder.fingerprint}".encode()
+        self.fingerprint = f"{name}-{hashlib.sha256(parts).hexdigest()[:16]}"
+        self._finder = finder
+        self._encoder = encoder
+
+    def find(self, photo: Photo, *, choose: Choice = "all", min_face_size: int = 0) -> list[Face]:
+        """Largest first. A face's size is the longer side of its box."""
+        found = self._finder.detect(photo, choose, min_face_size)
+        chosen = shortlist(found, photo, choose, min_face_size)
+        if len(chosen) > MAX_FACES_PER_PHOTO:
+            raise TooLargeError(
+                "too_many_faces",
+                f"The photo shows more than {MAX_FACES_PER_PHOTO} faces. "
+                "Send a part of it, raise min_face_size, or choose one face.",
+            )
+        # The smallest needs the finest decoding, which then serves the rest.
+        return [_describe(photo, detection) for detection in reversed(chosen)][::-1]
+
+    def locate(self, photo: Photo, *, eyes: Eyes | None = None) -> Face:
+        """The face with these eyes or, without them, the one that the photo is a crop of.
+
+        If the finder sees no face there, the result has no confidence and is not usable.
+        """
+        if eyes is None:
+            found = self.find(photo, choose="central")
+            if found:
+                return found[0]
+            scale = (photo.width + photo.height) / 2 / ALIGNED_SIDE
+            corner = (complex(photo.width, photo.height) - scale * ALIGNED_SIDE * (1 + 1j)) / 2
+            guess = template_at(similarity(scale, corner))
+            return _describe(photo, self._finder.refine(photo, guess) or guess)
+        points = np.array(sorted(eyes), np.float64)
+        inside = (points >= 0) & (points <= (photo.width, photo.height))
+        if not inside.all() or np.linalg.norm(points[0] - points[1]) < 1:
+            raise InvalidInputError("invalid_eyes", "The eyes must be two points in the photo.")
+        guess = template_at(fit_similarity(np.array(TEMPLATE[:2]), points))
+        refined = self._finder.refine(photo, guess) or guess
+        return _describe(
+            photo, replace(refined, landmarks=np.vstack([points, refined.landmarks[2:]]))
+        )
+
+    def encode(self, faces: Sequence[Face], *, mirror: bool) -> Floats:
+        """Raw features (n, dimension); `mirror` averages in those of the mirrored face."""
+        if not faces:
+            return np.empty((0, self.dimension), np.float32)
+        return self._encoder.encode(faces, mirror=mirror)
+
+    def crop(self, face: Face) -> bytes:
+        """A padded, upright JPEG of the face, with no metadata."""
+        to_photo = fit_similarity(np.array(TEMPLATE), face.landmarks)
+        # Never enlarged, so that a small face is still known to be small when it is re-encoded.
+        side = max(1, min(round(_CROP_SPAN * scale_of(to_photo)), _LARGEST_CROP_SIDE))
+        to_aligned = similarity(_CROP_SPAN / side, -_CROP_MARGIN * (1 + 1j))
+        pixels = face.photo.view(to_photo @ np.vstack([to_aligned, (0, 0, 1)]), side, side)
+        jpeg = io.BytesIO()
+        Image.fromarray(pixels).save(jpeg, "JPEG", quality=90)
+        return jpeg.getvalue()
+
+    def find_in_crop(self, crop: bytes) -> Face | None:
+        """The face that any pipeline's `crop` was made for, never a neighbour at its edge."""
+        photo = open_photo(crop)
+        scale = photo.width / _CROP_SPAN
+        guess = template_at(similarity(scale, scale * _CROP_MARGIN * (1 + 1j)))
+        found = self._finder.refine(photo, guess)
+        return _describe(photo, found) if found else None
+
+
+def shortlist(
+    detections: Iterable[Detection], photo: Photo, choose: Choice, min_face_size: int
+) -> list[Detection]:
+    """The detections that the caller asked for, largest first."""
+    ranked = rank((d for d in detections if d.size >= min_face_size), photo, choose)
+    return ranked if choose == "all" else ranked[:1]
+
+
+def rank(detections: Iterable[Detection], photo: Photo, choose: Choice) -> list[Detection]:
+    if choose == "central":
+        centre = complex(photo.width, photo.height) / 2
+        return sorted(detections, key=lambda d: abs(complex(d.x, d.y) - centre))
+    return sorted(detections, key=lambda d: -_box(photo, d).width * _box(photo, d).height)
+
+
+def _describe(photo: Photo, detection: Detection) -> Face:
+    to_photo = fit_similarity(np.array(TEMPLATE), detection.landmarks)
+    aligned = photo.view(to_photo, ALIGNED_SIDE, ALIGNED_SIDE)
+    pose = pose_of(detection.landmarks)
+    cues = measure_cues(photo, to_photo, aligned, pose, detection.confidence)
+    return Face(
+        box=_box(photo, detection),
+        confidence=detection.confidence,
+        landmarks=detection.landmarks,
+        pose=pose,
+        quality=judge(cues),
+        cues=np.array(cues, np.float32),
+        aligned=aligned,
+        photo=photo,
+    )
+
+
+def _box(photo: Photo, detection: Detection) -> Box:
+    x, width = _clip(detection.x, detection.width, photo.width)
+    y, height = _clip(detection.y, detection.height, photo.height)
+    return Box(x, y, width, height)
+
+
+def _clip(centre: float, length: float, limit: int) -> tuple[int, int]:
+    start = min(max(round(centre - length / 2), 0), limit - 1)
+    return start, max(min(round(centre + length / 2), limit) - start, 1)

@@ -1,0 +1,48 @@
+"""The `sface` encoder: OpenCV's YuNet finds faces and its SFace encodes them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from faceodds.faces.alignment import ALIGNED_SIDE
+from faceodds.faces.face import Face, Floats
+from faceodds.faces.network import Network, read_graph, take_pixels
+from faceodds.faces.pipeline import Pipeline
+from faceodds.faces.weights import SFACE, YUNET, read_weights
+from faceodds.faces.yunet import YuNet
+from faceodds.faces.yunet_finder import YuNetFinder
+
+
+class SFaceEncoder:
+    dimension = 128
+
+    def __init__(self, onnx: bytes, threads: int, *, full_precision: bool) -> None:
+        self.fingerprint = SFACE.sha256
+        self.licences = {"SFace": "Apache-2.0"}
+        self.spaces = {"sface": slice(0, self.dimension)}
+        graph = take_pixels(read_graph(onnx), (1, ALIGNED_SIDE, ALIGNED_SIDE))
+        self._network = Network(graph, threads, full_precision=full_precision)
+
+    def encode(self, faces: Sequence[Face], *, mirror: bool) -> Floats:
+        directions = (1, -1) if mirror else (1,)
+        outputs = self._network.run(face.aligned[:, ::way] for face in faces for way in directions)
+        features: Floats = np.reshape(outputs, (len(faces), len(directions), -1)).mean(axis=1)
+        return features
+
+
+def load_yunet(
+    weights_dir: Path | None, threads: int = 1, *, full_precision: bool = False
+) -> YuNetFinder:
+    onnx = read_weights(YUNET, weights_dir)
+    return YuNetFinder(YuNet(onnx, threads, full_precision=full_precision))
+
+
+def load_sface(
+    weights_dir: Path | None, threads: int = 1, *, full_precision: bool = False
+) -> Pipeline:
+    """`full_precision` keeps to f32 on a processor that has bf16."""
+    encoder = SFaceEncoder(read_weights(SFACE, weights_dir), threads, full_precision=full_precision)
+    return Pipeline(
+        "sface", load_yunet(weights_dir, threads, full_precision=full_precision), encoder
+    )
