@@ -1,0 +1,53 @@
+"""Search vectors as 4-bit codes, one for each pair of coordinates. Nothing here is trained."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vectors = NDArray[np.float32]
+
+MIN_WIDTH = 128
+# Products of whole numbers this small add up exactly in float32, so a face's code does not
+# depend on the order in which BLAS sums, which varies with the size of the batch.
+WHOLE = 2048
+GRID_STEPS_PER_DEVIATION = 32
+
+
+class Quantizer:
+    """A fixed rotation makes every coordinate about standard normal, which one codebook suits."""
+
+    def __init__(self, search_width: int) -> None:
+        self.width = max(MIN_WIDTH, search_width + -search_width % 4)
+        # The legacy generator's stream is the same in every NumPy release.
+        noise = np.random.RandomState(0).standard_normal((self.width, search_width))
+        self._rotation = np.rint(np.linalg.qr(noise).Q.T * WHOLE).astype(np.float32)
+        # The best 16 points for a plane's normal distribution. The first is the origin, so a
+        # wiped code resembles nobody.
+        points = np.concatenate([[0], _ring(6, 0.92), _ring(9, 1.92)])
+        self.codebook = np.stack([points.real, points.imag], axis=1).astype(np.float32)
+        steps = np.arange(256, dtype=np.uint8).view(np.int8) / GRID_STEPS_PER_DEVIATION
+        grid = (steps[None, :] + 1j * steps[:, None]).reshape(-1, 1)
+        self._nearest_point = np.abs(grid - points).argmin(axis=1).astype(np.uint8)
+
+    def rotate(self, vectors: Vectors) -> Vectors:
+        rotated: Vectors = np.rint(vectors * np.float32(WHOLE)) @ self._rotation
+        rotated *= np.float32(self.width**0.5 / WHOLE**2)
+        return rotated
+
+    def encode(self, vectors: Vectors) -> NDArray[np.uint8]:
+        """Codes (n, width / 2), each in 0..15, of unit vectors."""
+        steps = self.rotate(vectors)
+        steps *= GRID_STEPS_PER_DEVIATION
+        np.rint(steps.clip(-127, 127, out=steps), out=steps)
+        return self._nearest_point.take(steps.astype(np.int8).view("<u2"))
+
+
+@cache
+def quantizer_for(search_width: int) -> Quantizer:
+    """Galleries share one."""
+    return Quantizer(search_width)
+
+
+def _ring(count: int, radius: float) -> NDArray[np.complex128]:
+    return radius * np.exp(2j * np.pi * np.arange(count) / count)
