@@ -1,0 +1,102 @@
+"""A model: an encoder's name, and everything that was trained on its features."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from faceodds_model import storage
+from faceodds_model.calibration import Calibration
+from faceodds_model.errors import ModelError
+from faceodds_model.layout import Layout
+from faceodds_model.measures.measure import Measure
+from faceodds_model.projector import Projector
+from faceodds_model.vectors import Floats, Singles, unit
+
+SHIPPED_MODELS = ("sface", "builtin")
+NETWORK_FILE = "network.onnx"
+
+
+def shipped_folder(name: str) -> Path:
+    if name not in SHIPPED_MODELS:
+        raise ModelError(f"The shipped models are {' and '.join(SHIPPED_MODELS)}, not {name!r}.")
+    return Path(__file__).parent / "trained" / name
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    name: str
+    encoder: str
+    encoder_fingerprint: str
+    licences: Mapping[str, str]
+    projector: Projector
+    measures: Mapping[str, Measure]
+    calibration: Calibration
+
+    @classmethod
+    def load(cls, folder: Path | str) -> "Model":
+        content, arrays = storage.read_folder(Path(folder))
+        try:
+            measures = storage.unpack(content["measures"], arrays)
+            return cls(
+                name=content["name"],
+                encoder=content["encoder"],
+                encoder_fingerprint=content["encoder_fingerprint"],
+                licences=content["licences"],
+                projector=storage.unpack(content["projector"], arrays),
+                measures={measure.name: measure for measure in measures},
+                calibration=Calibration.from_json(content["calibration"]),
+            )
+        except (KeyError, TypeError, ValueError) as error:
+            raise ModelError(f"The model in {folder} is damaged: a part is missing.") from error
+
+    def save(self, folder: Path | str) -> None:
+        arrays: storage.Arrays = {}
+        storage.write_folder(Path(folder), self._pack(arrays), arrays)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with anything that was trained; the encoder has a fingerprint of its own."""
+        return storage.checksum(self._pack({}))[:16]
+
+    @property
+    def layout(self) -> Layout:
+        return self.projector.layout
+
+    @property
+    def dimension(self) -> int:
+        return self.projector.dimension
+
+    @property
+    def template_width(self) -> int:
+        return self.layout.width
+
+    def project(self, features: Floats, cues: Floats | None = None) -> Singles:
+        """Features (n, D) and cues (n, C) as templates (n, T), which half precision holds exactly.
+
+        No cues, or a row of NaN, stands for a bare embedding.
+        """
+        return self.projector.project(features, cues)
+
+    def check_features(self, features: Floats) -> None:
+        """Raise ModelError for features, (D,) or (n, D), that this encoder cannot have produced."""
+        self.projector.check_features(features)
+
+    def search_vectors(self, templates: Floats) -> Singles:
+        """Unit vectors whose inner products pick the shortlist for every measure."""
+        discriminants = np.asarray(templates[:, : self.layout.discriminants], np.float32)
+        return np.asarray(unit(discriminants), np.float32)
+
+    def _pack(self, arrays: storage.Arrays) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "encoder": self.encoder,
+            "encoder_fingerprint": self.encoder_fingerprint,
+            "licences": dict(self.licences),
+            "projector": storage.pack(self.projector, arrays),
+            "measures": storage.pack(tuple(self.measures.values()), arrays),
+            "calibration": self.calibration.to_json(),
+        }

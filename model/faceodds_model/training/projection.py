@@ -1,0 +1,123 @@
+"""Fits the projector: discriminant features, a block for each feature space, and the traits."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from faceodds_model.layout import Layout
+from faceodds_model.projector import Projector, measure_traits
+from faceodds_model.training.samples import Samples
+from faceodds_model.training.settings import Settings
+from faceodds_model.training.subspaces import Scatter, discriminants, principal_axes
+from faceodds_model.vectors import Floats, Integers, lengths, unit
+
+_SPACE_COMPONENTS = 64
+_SPACE_WIDTH = 14
+_ANCHORS = 64
+_PEOPLE_PER_ANCHOR = 20
+_CLUSTERING_STEPS = 15
+# How far outside the training features' lengths an embedding may lie.
+_LENGTH_MARGIN = 4.0
+_ABOVE_UNIT_LENGTH = 1.05
+
+
+@dataclass(frozen=True, eq=False)
+class _Subspace:
+    columns: slice
+    axes: Floats
+    scatter: Scatter
+
+
+class ProjectorFit:
+    """Does the costly work once, so that trying another ridge is cheap."""
+
+    def __init__(
+        self,
+        samples: Samples,
+        spaces: Mapping[str, slice],
+        cue_names: tuple[str, ...],
+        settings: Settings,
+        rng: np.random.Generator,
+    ) -> None:
+        self._samples, self._cue_names, self._settings = samples, cue_names, settings
+        self._mean = samples.vectors[samples.conditions == 0].mean(axis=0, dtype=np.float64)
+        centred = np.subtract(samples.vectors, self._mean, dtype=np.float32)
+        repeated = samples.repeated_people()
+
+        def analyse(columns: slice, components: int) -> tuple[_Subspace, Floats]:
+            if settings.ridge == 0:
+                # The other cure for a singular scatter: no more components than its rank.
+                rank = len(np.unique(samples.photos)) - len(np.unique(samples.people))
+                components = min(components, rank)
+            axes = principal_axes(centred[:, columns], components, rng)
+            reduced = centred[:, columns] @ axes.astype(np.float32)
+            return _Subspace(columns, axes, Scatter.of(reduced, samples.people, repeated)), reduced
+
+        self._whole, self._reduced = analyse(slice(None), settings.components)
+        self._spaces = {
+            name: analyse(columns, _SPACE_COMPONENTS)[0]
+            for name, columns in spaces.items()
+            if len(spaces) > 1
+        }
+
+    def discriminants(self, features: Floats, ridges: tuple[float, ...]) -> list[Floats]:
+        """Other people's discriminant features, under each ridge."""
+        reduced = (features - self._mean) @ self._whole.axes
+        width = self._settings.discriminants
+        return [reduced @ _rotation(self._whole, ridge, width) for ridge in ridges]
+
+    def projector(self, ridge: float, rng: np.random.Generator) -> Projector:
+        rotation = _rotation(self._whole, ridge, self._settings.discriminants)
+        blocks = [self._whole.axes @ rotation]
+        for space in self._spaces.values():
+            directions = space.axes @ _rotation(space, ridge, _SPACE_WIDTH)
+            blocks.append(np.zeros((len(self._mean), directions.shape[1])))
+            blocks[-1][space.columns] = directions
+        matrix = np.hstack(blocks)
+        scales = np.abs(matrix).max(axis=0)
+        widths = tuple(block.shape[1] for block in blocks)
+
+        as_taken = self._samples.conditions == 0
+        placed = self._reduced[as_taken] @ rotation
+        anchors = _fit_anchors(placed, self._samples.people[as_taken], rng)
+        traits = measure_traits(placed, anchors)
+        cues = self._samples.cues if self._cue_names else None
+        cues = np.empty((1, 0)) if cues is None else cues
+        spreads = np.concatenate([traits.std(axis=0), cues.std(axis=0)])
+        shortest, longest = _length_limits(lengths(self._samples.vectors))
+        return Projector(
+            layout=Layout(widths[0], tuple(self._spaces), widths[1:], self._cue_names),
+            mean=self._mean,
+            vectors=(matrix / scales).astype(np.float16),
+            scales=scales,
+            anchors=anchors,
+            centres=np.concatenate([traits.mean(axis=0), cues.mean(axis=0)]),
+            spreads=np.where(spreads > 1e-6, spreads, 1.0),
+            shortest=shortest,
+            longest=longest,
+        )
+
+
+def _rotation(subspace: _Subspace, ridge: float, width: int) -> Floats:
+    return discriminants(subspace.scatter, ridge)[1][:, :width]
+
+
+def _fit_anchors(placed: Floats, people: Integers, rng: np.random.Generator) -> Floats:
+    """Spherical k-means over one face of each person. An anchor blends many people."""
+    faces = unit(placed[np.unique(people, return_index=True)[1]])
+    count = min(_ANCHORS, max(1, len(faces) // _PEOPLE_PER_ANCHOR))
+    anchors = faces[rng.choice(len(faces), count, replace=False)]
+    for _ in range(_CLUSTERING_STEPS):
+        members = (faces @ anchors.T).argmax(axis=1) == np.arange(count)[:, None]
+        anchors = unit(members @ faces)
+    # Not of unit length: a loose cluster, whose mean is short, says little about crowding.
+    means: Floats = members @ faces / np.maximum(members.sum(axis=1, keepdims=True), 1)
+    return means.astype(np.float32)
+
+
+def _length_limits(seen: Floats) -> tuple[float, float]:
+    shortest = float(seen.min()) / _LENGTH_MARGIN
+    if seen.min() > _ABOVE_UNIT_LENGTH**2:
+        shortest = max(shortest, _ABOVE_UNIT_LENGTH)
+    return shortest, float(seen.max()) * _LENGTH_MARGIN
