@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from faceodds.gallery.cohort_sample import CohortSample
 from faceodds.gallery.neighbours import Pairs, nearest_others
 from faceodds.gallery.quantizer import quantizer_for
-from faceodds.gallery.rows import FaceRows, Faces, Ids, Rows, Templates
+from faceodds.gallery.rows import FaceRows, Faces, Ids, Rows, Templates, widened
 from faceodds.gallery.shared_lock import SharedLock
 from faceodds.gallery.shortlist import likeliest_people
 from faceodds_model.decision import COHORT_SIZE, Cohort
+from faceodds_model.measures.measure import DEFAULT_MEASURE
 from faceodds_model.model import Model
 
 if TYPE_CHECKING:
@@ -95,7 +96,9 @@ class GalleryIndex:
                 if self._sample.update(np.union1d(removed, person_ids), self._rows):
                     self._cohort = None
 
-    def neighbourhood(self, probe: Templates, limit: int) -> Neighbourhood:
+    def neighbourhood(
+        self, probe: Templates, limit: int, measure: str = DEFAULT_MEASURE
+    ) -> Neighbourhood:
         """Whom to score for a probe's best `limit` people: in a small gallery, everyone."""
         with self._lock.reading():
             scan = self._scan_if_large()
@@ -104,8 +107,8 @@ class GalleryIndex:
                     everyone = self._rows.first_faces(self._rows.people())
                     self._everyone = self._neighbourhood_of(everyone)
                 return self._everyone
-            vector = self._model.search_vectors(probe[None])[0]
-            return self._neighbourhood_of(likeliest_people(scan, self._rows, vector, limit))
+            people = likeliest_people(self._model, self._rows, scan, probe, limit, measure)
+            return self._neighbourhood_of(people)
 
     def nearest_pairs(self, count: int = 3) -> Iterator[Pairs]:
         """Block by block, each face with its `count` nearest faces of other people.
@@ -163,13 +166,13 @@ class GalleryIndex:
         blank = np.ones((1, self._model.template_width), np.float32)
         scan = FastScan(quantizer_for(self._model.search_vectors(blank).shape[1]))
         rows = self._rows.all_rows()
-        scan.write(rows, self._encode(scan, self._rows.templates(rows)))
+        scan.write(rows, self._encode(scan, self._rows.templates(rows).astype(np.float16)))
         return scan
 
-    def _encode(self, scan: "FastScan", templates: StoredTemplates) -> NDArray[np.uint8]:
-        codes = np.empty((len(templates), scan.quantizer.width // 2), np.uint8)
-        for start in range(0, len(templates), ENCODING_ROWS):
+    def _encode(self, scan: "FastScan", halves: NDArray[np.float16]) -> NDArray[np.uint8]:
+        codes = np.empty((len(halves), scan.quantizer.width // 2), np.uint8)
+        for start in range(0, len(halves), ENCODING_ROWS):
             part = slice(start, start + ENCODING_ROWS)
-            vectors = self._model.search_vectors(templates[part].astype(np.float32))
+            vectors = self._model.search_vectors(widened(halves[part]))
             codes[part] = scan.quantizer.encode(vectors)
         return codes

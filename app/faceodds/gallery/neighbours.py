@@ -41,6 +41,6 @@ def nearest_others(
         cosines = np.vecdot(theirs.reshape(*candidates.shape, -1), vectors[:, None])
     eligible = rows.holds_face(candidates)
     eligible &= rows.person_ids(candidates) != faces.person_ids[:, None]
-    nearest = np.lexsort((-cosines, ~eligible))[:, :count]
+    nearest = np.lexsort((rows.face_ids(candidates), -cosines, ~eligible))[:, :count]
     own, place = np.nonzero(np.take_along_axis(eligible, nearest, axis=1))
     return faces[own], rows.read(candidates[own, nearest[own, place]])

@@ -18,10 +18,8 @@ class Quantizer:
     """A fixed rotation makes every coordinate about standard normal, which one codebook suits."""
 
     def __init__(self, search_width: int) -> None:
-        self.width = max(MIN_WIDTH, search_width + -search_width % 4)
-        # The legacy generator's stream is the same in every NumPy release.
-        noise = np.random.RandomState(0).standard_normal((self.width, search_width))
-        self._rotation = np.rint(np.linalg.qr(noise).Q.T * WHOLE).astype(np.float32)
+        self._rotation = np.rint(rotation_for(search_width) * WHOLE)
+        self.width: int = self._rotation.shape[1]
         # The best 16 points for a plane's normal distribution. The first is the origin, so a
         # wiped code resembles nobody.
         points = np.concatenate([[0], _ring(6, 0.92), _ring(9, 1.92)])
@@ -47,6 +45,15 @@ class Quantizer:
 def quantizer_for(search_width: int) -> Quantizer:
     """Galleries share one."""
     return Quantizer(search_width)
+
+
+@cache
+def rotation_for(search_width: int) -> Vectors:
+    """Fixed orthonormal rows, which take a search vector to the width that is coded."""
+    width = max(MIN_WIDTH, search_width + -search_width % 4)
+    # The legacy generator's stream is the same in every NumPy release.
+    noise = np.random.RandomState(0).standard_normal((width, search_width))
+    return np.linalg.qr(noise).Q.T.astype(np.float32)
 
 
 def _ring(count: int, radius: float) -> NDArray[np.complex128]:

@@ -1,62 +1,112 @@
-"""Choosing, from the fast scan's estimates, the faces of a large gallery worth an exact score."""
+"""Choosing the people of a large gallery who are worth an exact score.
 
+The fast scan's estimates pick some hundreds or thousands of faces, and those faces' templates
+pick the people.
+"""
+
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
-from faceodds.gallery.quantizer import Vectors
-from faceodds.gallery.rows import FaceRows, Ids, Rows
+from faceodds.gallery.quantizer import Vectors, rotation_for
+from faceodds.gallery.rows import FaceRows, Ids, Rows, Templates
+from faceodds_model.measures.measure import DEFAULT_MEASURE
+from faceodds_model.model import Model
+from faceodds_model.vectors import unit
 
 if TYPE_CHECKING:
     from faceodds.gallery.fast_scan import FastScan
 
-WIDENING = 4
-PEOPLE_PER_CANDIDATE = 4
 # Probabilities are shared among the shortlisted, so ordinary limits must not change who they are.
 SAME_SHORTLIST_UP_TO = 100
+PEOPLE_PER_CANDIDATE = 1.6
+# Faces taken from the scan, at a million. The estimates' noise calls for twice as many in a
+# gallery ten times as large.
+DEFAULT_DEPTH = 1400
+OTHER_DEPTH = 8000
+DEPTH_EXPONENT = 0.3
+WIDENING = 4
+# About the cosine between a probe and the closest strangers of a large gallery.
+RIVALS_COSINE = 0.45
+
+
+def likeliest_people(
+    model: Model, rows: FaceRows, scan: "FastScan", probe: Templates, limit: int, measure: str
+) -> Rows:
+    """One row each of the people who may be among a probe's best `limit`."""
+    closeness: Callable[[Templates], Vectors]
+    if measure == DEFAULT_MEASURE:  # it keeps close to the search vectors' cosine
+        directions, depth = model.search_vectors(probe[None]), DEFAULT_DEPTH
+
+        def closeness(templates: Templates) -> Vectors:
+            return np.asarray(np.vecdot(model.search_vectors(templates), directions))
+    else:
+        directions, depth = _rising_directions(model, measure, probe), OTHER_DEPTH
+
+        def closeness(templates: Templates) -> Vectors:
+            return model.measures[measure].score(probe[None], templates).ravel()
+
+    wanted = int(PEOPLE_PER_CANDIDATE * max(limit, SAME_SHORTLIST_UP_TO))
+    count = max(int(depth * (len(rows) / 1e6) ** DEPTH_EXPONENT), 3 * wanted)
+    while True:
+        faces = likeliest_faces(scan, rows, directions, count).ravel()
+        people = rows.person_ids(faces)
+        order = np.argsort(people)
+        starts = np.flatnonzero(np.diff(people[order], prepend=people.min() - 1))
+        # People with many faces each can crowd everyone else out.
+        if len(starts) >= wanted or count >= len(rows):
+            break
+        count *= WIDENING
+    faces = faces[order]
+    best = np.maximum.reduceat(closeness(rows.templates(faces)), starts)
+    return faces[starts[best >= np.sort(best)[-wanted:][0]]]
 
 
 def likeliest_faces(
     scan: "FastScan", rows: FaceRows, vectors: Vectors, count: int, excluded: Ids | None = None
 ) -> Rows:
-    """Each vector's `count` best faces by estimate, leaving out its `excluded` person's.
+    """Each vector's `count` best faces by estimate, unordered, but for its `excluded` person's.
 
     Equal estimates go by face id, so the answer does not depend on which rows the faces occupy.
-    If there are too few such faces, other rows fill the last places.
+    If there are too few such faces, other rows make up the number.
     """
     count = min(count, len(rows))
     chosen = np.empty((len(vectors), count), np.int32)
     pending = np.arange(len(vectors))
-    asked = count + count // 8 + 6
+    asked = count + count // 16 + 6
     while len(pending):
         estimates, found = scan.best(vectors[pending], asked)
         eligible = rows.holds_face(found)
         if excluded is not None:
             eligible &= rows.person_ids(found) != excluded[pending, None]
-        if asked < len(scan):
-            # The scan may have passed over faces that tie with its last.
-            eligible &= estimates > estimates[:, -1:]
-        done = (eligible.sum(axis=1) >= count) | (asked >= len(scan))
-        order = np.lexsort((rows.face_ids(found), -estimates, ~eligible))[:, :count]
-        chosen[pending[done]] = np.take_along_axis(found, order, axis=1)[done]
+        ranked = np.where(eligible, estimates, -np.inf)
+        cut = np.partition(ranked, -count)[:, -count, None]
+        # The scan may have passed over faces that tie with its last.
+        done = (cut[:, 0] > estimates[:, -1]) | (asked >= len(scan))
+        first, last = np.iinfo(np.int64).min, np.iinfo(np.int64).max
+        turn = np.where(ranked == cut, rows.face_ids(found), np.where(ranked > cut, first, last))
+        places = np.argpartition(turn, count - 1)[:, :count]
+        chosen[pending[done]] = np.take_along_axis(found, places, axis=1)[done]
         pending = pending[~done]
         asked *= WIDENING
     return chosen
 
 
-def likeliest_people(scan: "FastScan", rows: FaceRows, vector: Vectors, limit: int) -> Rows:
-    """One row each of the people who may be among a probe's best `limit`."""
-    wanted = PEOPLE_PER_CANDIDATE * max(limit, SAME_SHORTLIST_UP_TO)
-    count = wanted
-    while True:
-        faces = likeliest_faces(scan, rows, vector[None], count)[0]
-        firsts = first_of_each(rows.person_ids(faces))
-        # People with many faces each can crowd everyone else out.
-        if len(firsts) >= wanted // 3 or count >= len(rows):
-            return faces[firsts[:wanted]]
-        count *= WIDENING
+def _rising_directions(model: Model, measure: str, probe: Templates) -> Vectors:
+    """Where in the search space a measure's scores rise, for measures that weigh it otherwise.
 
-
-def first_of_each(people: Ids) -> NDArray[np.intp]:
-    return np.sort(np.unique(people, return_index=True)[1])
+    The slope is taken between made-up faces that are as like the probe as its closest rivals.
+    """
+    width = model.layout.discriminants
+    own, axes = probe[:width], rotation_for(width).T
+    steps = axes * np.linalg.norm(own)
+    made_up = np.tile(probe, (2 * len(axes) + 2, 1))
+    made_up[:, :width] = np.vstack(
+        [RIVALS_COSINE * own + steps, RIVALS_COSINE * own - steps, own, -own]
+    )
+    *scores, itself, opposite = model.measures[measure].score(probe[None], made_up)[0]
+    forwards, backwards = np.reshape(scores, (2, -1))
+    slope = unit((forwards - backwards) @ axes)
+    ignores_sign = np.isclose(itself, opposite)
+    return np.array([slope, -slope] if ignores_sign else [slope], np.float32)
