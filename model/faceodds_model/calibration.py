@@ -2,20 +2,28 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.float64]
+from faceodds_model.vectors import Floats, Integers
+
+Doubles = NDArray[np.float64]
+
+# A curve's end segments are carried on for this many times their length.
+_REACH = 1e6
+# Beyond this even one photo would not match itself. Faces that poor are refused for quality.
+_HARDEST = 4.0
 
 
 @dataclass(frozen=True, eq=False)
 class Curve:
     """Straight lines between points, carried on past both ends."""
 
-    x: Floats
-    y: Floats
+    x: Doubles
+    y: Doubles
 
     def __post_init__(self) -> None:
         if self.x.ndim != 1 or self.x.shape != self.y.shape or len(self.x) < 2:
@@ -23,25 +31,36 @@ class Curve:
         if not (np.isfinite([self.x, self.y]).all() and (np.diff(self.x) > 0).all()):
             raise ValueError("A calibration curve's points must be finite and in order.")
 
-    def __call__(self, values: ArrayLike) -> Floats:
-        return _follow(np.asarray(values, np.float64), self.x, self.y)
+    def __call__(self, values: ArrayLike) -> Doubles:
+        return np.asarray(np.interp(values, *self._extended))
 
-    def inverse(self, values: Floats) -> Floats:
+    def inverse(self, values: ArrayLike) -> Doubles:
         """For a curve that rises all the way."""
-        return _follow(values, self.y, self.x)
+        return np.asarray(np.interp(values, *self._extended[::-1]))
 
-    def to_json(self) -> dict[str, list[float]]:
-        return {"x": self.x.tolist(), "y": self.y.tolist()}
+    @cached_property
+    def _extended(self) -> tuple[Doubles, Doubles]:
+        x, y = (
+            np.hstack([a[0] - _REACH * (a[1] - a[0]), a, a[-1] + _REACH * (a[-1] - a[-2])])
+            for a in (self.x, self.y)
+        )
+        return x, y
 
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        return cls(np.array(stored["x"], np.float64), np.array(stored["y"], np.float64))
 
+@dataclass(frozen=True, eq=False)
+class Hardness:
+    """How much more alike two strangers look, in deviates, when both are as poor as this face.
 
-def _follow(values: Floats, x: Floats, y: Floats) -> Floats:
-    below = np.minimum(values - x[0], 0) * ((y[1] - y[0]) / (x[1] - x[0]))
-    above = np.maximum(values - x[-1], 0) * ((y[-1] - y[-2]) / (x[-1] - x[-2]))
-    return np.asarray(np.interp(values, x, y) + below + above)
+    Each term is a template's column, and counts from `starts` on, in the direction of its slope.
+    """
+
+    columns: Integers
+    starts: Doubles
+    slopes: Doubles
+
+    def __call__(self, templates: Floats) -> Doubles:
+        terms = (templates[:, self.columns] - self.starts) * self.slopes
+        return np.minimum(np.maximum(terms, 0) @ np.ones(len(self.slopes)), _HARDEST)
 
 
 @dataclass(frozen=True)
@@ -49,17 +68,12 @@ class Margin:
     """The strangers assumed before any are seen, and how many cohort faces that is worth.
 
     In training, strangers' deviates have mean 0 and spread 1. The mean assumed here is higher:
-    that of a hard population, whose faces share a camera, lighting or pose.
+    that of a hard population, whose faces share a camera, lighting or looks.
     """
 
     mean: float
     mean_weight: float
     spread_weight: float
-
-    def __post_init__(self) -> None:
-        weights = np.array([self.mean_weight, self.spread_weight])
-        if not (np.isfinite([self.mean, *weights]).all() and (weights > 0).all()):
-            raise ValueError("A calibration margin must be finite, with positive weights.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,29 +85,25 @@ class Scale:
     """
 
     deviate: Curve  # of a score
+    hardness: Hardness
     margin: Margin
     log_rate: Curve  # of a standing: the log chance that one stranger reaches it
     log_ratio: Curve  # of a standing: the log likelihood ratio, same person against different
     measured_rate: float  # lower rates, for one comparison, are extrapolated
-    lowest_own_deviate: float  # two photos of one person almost never score below this
+    lowest_own_deviate: float  # two good photos of one person seldom score below this
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "deviate": self.deviate.to_json(),
-            "margin": asdict(self.margin),
-            "log_rate": self.log_rate.to_json(),
-            "log_ratio": self.log_ratio.to_json(),
-            "measured_rate": self.measured_rate,
-            "lowest_own_deviate": self.lowest_own_deviate,
-        }
+        return asdict(self, dict_factory=_with_lists)
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        hardness = _with_arrays(stored["hardness"])
         return cls(
-            Curve.from_json(stored["deviate"]),
+            Curve(**_with_arrays(stored["deviate"])),
+            Hardness(hardness["columns"].astype(int), hardness["starts"], hardness["slopes"]),
             Margin(**stored["margin"]),
-            Curve.from_json(stored["log_rate"]),
-            Curve.from_json(stored["log_ratio"]),
+            Curve(**_with_arrays(stored["log_rate"])),
+            Curve(**_with_arrays(stored["log_ratio"])),
             float(stored["measured_rate"]),
             float(stored["lowest_own_deviate"]),
         )
@@ -101,20 +111,15 @@ class Scale:
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """A scale for each measure, and another for bare embeddings where they score differently."""
+    """A scale for each measure, and another for searches that involve bare embeddings."""
 
     scales: Mapping[str, Scale]
     bare_scales: Mapping[str, Scale]
 
-    def scale(self, measure: str, *, bare: bool) -> Scale:
-        if bare and measure in self.bare_scales:
-            return self.bare_scales[measure]
-        return self.scales[measure]
-
     def to_json(self) -> dict[str, Any]:
         return {
-            "scales": {name: scale.to_json() for name, scale in self.scales.items()},
-            "bare_scales": {name: scale.to_json() for name, scale in self.bare_scales.items()},
+            kind: {name: scale.to_json() for name, scale in scales.items()}
+            for kind, scales in vars(self).items()
         }
 
     @classmethod
@@ -123,3 +128,11 @@ class Calibration:
             {name: Scale.from_json(scale) for name, scale in stored["scales"].items()},
             {name: Scale.from_json(scale) for name, scale in stored["bare_scales"].items()},
         )
+
+
+def _with_lists(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {name: v.tolist() if isinstance(v, np.ndarray) else v for name, v in fields}
+
+
+def _with_arrays(stored: Mapping[str, Any]) -> dict[str, Doubles]:
+    return {name: np.array(values, np.float64) for name, values in stored.items()}

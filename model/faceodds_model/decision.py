@@ -3,20 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from faceodds_model.calibration import Floats, Scale
+from faceodds_model import standing
+from faceodds_model.calibration import Doubles, Scale
+from faceodds_model.measures.measure import DEFAULT_MEASURE
 from faceodds_model.model import Model
-from faceodds_model.standing import fuse_faces, stranger_level
-
-Templates = NDArray[np.float32]
-Ids = NDArray[np.int64]
+from faceodds_model.vectors import Flags, Floats, Integers
 
 COHORT_SIZE = 256
 RATE_PER_PERSON = 1e-4
 RATE_PER_SEARCH = 1e-3
-# No rate is reported as zero, so no caller's limit is met by rounding.
-_LOWEST_LOG_RATE = -600.0
 _PAIRS_AT_ONCE = 2048
 
 
@@ -25,20 +21,20 @@ class Cohort:
     """One face each of a sample of a gallery's people: how its strangers look to a probe."""
 
     model: Model
-    templates: Templates
-    people: Ids
+    templates: Floats
+    people: Integers
 
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
     """One entry a person, best first. `rows` points at each person's closest face."""
 
-    people: Ids
-    rows: NDArray[np.intp]
-    scores: Floats
-    probabilities: Floats
-    false_match_rates: Floats
-    extrapolated: NDArray[np.bool_]
+    people: Integers
+    rows: Integers
+    scores: Doubles
+    probabilities: Doubles
+    false_match_rates: Doubles
+    extrapolated: Flags
     max_false_match_rate: float
 
     @property
@@ -54,9 +50,9 @@ def default_false_match_rate(people: int) -> float:
 def rank_people(
     model: Model,
     measure: str,
-    probe: Templates,
-    templates: Templates,
-    people: Ids,
+    probe: Floats,
+    templates: Floats,
+    people: Integers,
     *,
     gallery_people: int,
     cohort: Cohort | None,
@@ -65,106 +61,86 @@ def rank_people(
 ) -> Ranking:
     """Rank the people who own `templates` as candidates for the probe.
 
-    A person's score and rate depend on the probe, that person's faces and the cohort alone. Their
-    probability also depends on their rivals, since only one of them can be the probe.
+    A person's score and rate come from the probe, their own faces and the cohort, though nobody
+    is rated better than one who scored higher. Probability is shared among all who are ranked.
     """
     if max_false_match_rate is None:
         max_false_match_rate = default_false_match_rate(gallery_people)
     if len(people) == 0:
         none = np.empty(0)
-        rows = np.empty(0, np.intp)
-        return Ranking(people, rows, none, none, none, np.empty(0, bool), max_false_match_rate)
+        return Ranking(people, people, none, none, none, none > 0, max_false_match_rate)
 
-    probes = probe[None]
+    # The cohort rides along with the candidates: a measure's cost is mostly per call.
+    faces, probes = len(people), probe[None]
+    references = templates if cohort is None else np.concatenate([templates, cohort.templates])
     scale = scale_for(model, measure, probes, templates if cohort is None else cohort.templates)
-    face_scores = model.measures[measure].score(probes, templates).astype(np.float64)
-    by_person = np.lexsort((-face_scores[0], people))
-    starts = np.flatnonzero(np.diff(people[by_person], prepend=people[by_person[0]] - 1))
-    scores = person_scores(scale, face_scores[:, by_person], starts)
-    standings = standings_of(scale, scores, cohort_scores(model, measure, probes, cohort))[0]
+    face_scores = model.measures[measure].score(probes, references)
+    deviates = standing.pair_deviates(scale, face_scores, probes, references)
 
-    best = np.argsort(-scores[0], kind="stable")[:limit]
+    by_person, starts = _group(people, face_scores[0, :faces])
+    scores = standing.person_scores(scale, face_scores[:, by_person], starts)[0]
+    fused = standing.fuse_faces(deviates[:, by_person], starts)
+    standings = standing.standings_of(fused, deviates[:, faces:], scale.margin)[0]
+
+    best = np.argsort(-scores, kind="stable")[:limit]
     rows = by_person[starts[best]]
-    rates = comparison_rates(scale, standings[best])
+    rates = standing.comparison_rates(scale, np.minimum.accumulate(standings[best]))
+    probabilities = standing.probabilities_of(scale, standings, gallery_people)
     return Ranking(
         people=people[rows],
         rows=rows,
-        scores=scores[0, best],
-        probabilities=probabilities_of(scale, standings, gallery_people)[best],
-        false_match_rates=search_rates(rates, gallery_people),
+        scores=scores[best],
+        probabilities=np.minimum.accumulate(probabilities[best]),
+        false_match_rates=standing.search_rates(rates, gallery_people),
         extrapolated=rates < scale.measured_rate,
         max_false_match_rate=max_false_match_rate,
     )
 
 
 def pair_rates(
-    model: Model, measure: str, first: Templates, second: Templates, cohort: Cohort | None
-) -> Floats:
+    model: Model, measure: str, first: Floats, second: Floats, cohort: Cohort | None
+) -> Doubles:
     """Each pair's false-match rate as one comparison: the higher of verifying it either way."""
+    scorer = model.measures[measure]
+    strangers = first[:0] if cohort is None else cohort.templates
     rates = np.empty(len(first))
+    scale = scale_for(model, measure, first, second, strangers)
     for start in range(0, len(first), _PAIRS_AT_ONCE):
         rows = slice(start, start + _PAIRS_AT_ONCE)
-        sides = first[rows], second[rows]
-        scale = scale_for(model, measure, *sides)
-        scores = model.measures[measure].score_pairs(*sides).astype(np.float64)[:, None]
-        one_way, other_way = (
-            standings_of(scale, scores, cohort_scores(model, measure, side, cohort))
-            for side in sides
+        a, b = first[rows], second[rows]
+        shared = np.sqrt(scale.hardness(a) * scale.hardness(b))
+        deviates = (scale.deviate(scorer.score_pairs(a, b)) - shared)[:, None]
+        met = (
+            standing.pair_deviates(scale, scorer.score(f, strangers), f, strangers) for f in (a, b)
         )
-        rates[rows] = comparison_rates(scale, np.minimum(one_way, other_way)[:, 0])
+        standings = np.minimum(*(standing.standings_of(deviates, m, scale.margin) for m in met))
+        rates[rows] = standing.comparison_rates(scale, standings[:, 0])
     return rates
 
 
-def is_someone_else(model: Model, probe: Templates, templates: Templates) -> bool:
+def is_someone_else(model: Model, probe: Floats, templates: Floats) -> bool:
     """Whether the probe is less like every one of these faces than a person's own photos are."""
     if len(templates) == 0:
         return False
-    scale = scale_for(model, "optimal", probe[None], templates)
-    closest = model.measures["optimal"].score(probe[None], templates).max()
-    return bool(scale.deviate(closest) < scale.lowest_own_deviate)
+    probes = probe[None]
+    scale = scale_for(model, DEFAULT_MEASURE, probes, templates)
+    deviates = scale.deviate(model.measures[DEFAULT_MEASURE].score(probes, templates)[0])
+    # One poor face is enough to make a true pair score low.
+    doubt = np.maximum(scale.hardness(probes), scale.hardness(templates))
+    return bool((deviates + doubt).max() < scale.lowest_own_deviate)
 
 
-def scale_for(model: Model, measure: str, probes: Templates, references: Templates) -> Scale:
+def scale_for(model: Model, measure: str, *faces: Floats) -> Scale:
     """One scale for a whole search, so that rates follow scores in a gallery of mixed faces."""
-    has_cues = model.layout.has_cues
-    bare = not (has_cues(probes).all() and has_cues(references).all())
-    return model.calibration.scale(measure, bare=bare)
+    cued = all(model.layout.has_cues(templates).all() for templates in faces)
+    return (model.calibration.scales if cued else model.calibration.bare_scales)[measure]
 
 
-def cohort_scores(model: Model, measure: str, probes: Templates, cohort: Cohort | None) -> Floats:
-    if cohort is None or len(cohort.people) < 2:
-        return np.empty((len(probes), 0))
-    return model.measures[measure].score(probes, cohort.templates).astype(np.float64)
-
-
-def person_scores(scale: Scale, face_scores: Floats, starts: NDArray[np.intp]) -> Floats:
-    """(probes, people) from (probes, faces). Somebody with one face keeps that face's score."""
-    if len(starts) == face_scores.shape[1]:
-        return face_scores
-    fused = scale.deviate.inverse(fuse_faces(scale.deviate(face_scores), starts))
-    alone = np.diff(starts, append=face_scores.shape[1]) == 1
-    return np.where(alone, face_scores[:, starts], fused)
-
-
-def standings_of(scale: Scale, scores: Floats, against_cohort: Floats) -> Floats:
-    """(probes, people) scores, each set against its probe's (probes, cohort) scores."""
-    mean, spread = stranger_level(scale.deviate(against_cohort), scale.margin)
-    return (scale.deviate(scores) - mean[:, None]) / spread[:, None]
-
-
-def comparison_rates(scale: Scale, standings: Floats) -> Floats:
-    """The chance that a stranger reaches each standing against one person."""
-    return np.exp(np.clip(scale.log_rate(standings), _LOWEST_LOG_RATE, -1e-9))
-
-
-def search_rates(rates: Floats, people: int) -> Floats:
-    """The chance of the same against anyone among so many people."""
-    return -np.expm1(max(people, 1) * np.log1p(-rates))
-
-
-def probabilities_of(scale: Scale, standings: Floats, gallery_people: int) -> Floats:
-    """Bayes' rule along the last axis: half the prior is "nobody", and the people share half."""
-    log_odds = scale.log_ratio(standings) - np.log(max(gallery_people, 1))
-    top = log_odds.max(axis=-1, keepdims=True, initial=0.0)
-    odds = np.exp(log_odds - top)
-    return np.asarray(odds / (np.exp(-top) + odds.sum(axis=-1, keepdims=True)))
+def _group(people: Integers, scores: Floats) -> tuple[Integers, Integers]:
+    """The rows in order of person, each person's best first, and where each person begins."""
+    if (people[1:] > people[:-1]).all():
+        rows = np.arange(len(people))
+        return rows, rows
+    rows = np.lexsort((-scores, people))
+    ordered = people[rows]
+    return rows, np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))

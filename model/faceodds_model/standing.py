@@ -1,41 +1,84 @@
-"""How far a probe's likeness to a person stands out from its likeness to strangers."""
+"""The steps from a score to a rate, for many probes at once. Arrays have a row for each probe."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from faceodds_model.calibration import Floats, Margin
+from faceodds_model.calibration import Doubles, Hardness, Margin, Scale
+from faceodds_model.vectors import Floats, Integers
 
 # A cohort face that would match with no help from the cohort may be the probe's own person.
-OWN_FACE_STANDING = 3.7
+_OWN_FACE_STANDING = 3.7
+# A cohort of look-alikes, or of one photo, must not make a small lead look large.
+_LEAST_SPREAD = 0.9
 # Near the deviate at which matches begin, so that fusing averages the faces' likelihood ratios.
-FUSION_SHARPNESS = 3.0
+_FUSION_SHARPNESS = 3.0
+# No rate is reported as zero, so no caller's limit is met by rounding.
+_LOG_RATE_BOUNDS = (-600.0, -1e-9)
 
 
-def stranger_level(cohort_deviates: Floats, margin: Margin) -> tuple[Floats, Floats]:
-    """The mean and spread of strangers' deviates for each probe, from (probes, cohort) deviates.
+def discounted(
+    deviates: Doubles, hardness: Hardness, probes: Floats, references: Floats
+) -> Doubles:
+    """Deviates, less the likeness that two poor faces have just by being poor."""
+    return np.asarray(deviates - np.sqrt(hardness(probes))[:, None] * np.sqrt(hardness(references)))
+
+
+def pair_deviates(scale: Scale, scores: Floats, probes: Floats, references: Floats) -> Doubles:
+    return discounted(scale.deviate(scores), scale.hardness, probes, references)
+
+
+def fuse_faces(deviates: Doubles, starts: Integers) -> Doubles:
+    """One deviate a person, from one a face. Each person's faces begin at their `starts`.
+
+    A soft maximum that averages rather than adds: copies of one photo change nothing, and among
+    many different photos a single lucky one is discounted by their number.
+    """
+    if len(starts) == deviates.shape[1]:
+        return deviates
+    counts = np.diff(starts, append=deviates.shape[1])
+    best = np.maximum.reduceat(deviates, starts, axis=1)
+    weights = np.exp(_FUSION_SHARPNESS * (deviates - np.repeat(best, counts, axis=1)))
+    shares = np.add.reduceat(weights, starts, axis=1) / counts
+    return np.asarray(best + np.log(shares) / _FUSION_SHARPNESS)
+
+
+def person_scores(scale: Scale, scores: Floats, starts: Integers) -> Doubles:
+    """Fused, in the measure's own units. Somebody with one face keeps exactly that face's score."""
+    if len(starts) == scores.shape[1]:
+        return scores.astype(np.float64)
+    fused = scale.deviate.inverse(fuse_faces(scale.deviate(scores), starts))
+    return np.where(np.diff(starts, append=scores.shape[1]) == 1, scores[:, starts], fused)
+
+
+def standings_of(deviates: Doubles, cohort_deviates: Doubles, margin: Margin) -> Doubles:
+    """Deviates against the mean and spread of each probe's strangers, as the cohort shows them.
 
     The closest cohort face is left out, since it may be the person sought, and so is any other
     that is plainly the same person under another label.
     """
     others = np.sort(cohort_deviates, axis=1)[:, :-1]
-    strangers = others < margin.mean + OWN_FACE_STANDING
-    count = strangers.sum(axis=1)
-    total = (others * strangers).sum(axis=1)
+    strangers = others < margin.mean + _OWN_FACE_STANDING
+    others *= strangers
+    count, total = strangers.sum(axis=1), others.sum(axis=1)
     mean = (margin.mean_weight * margin.mean + total) / (margin.mean_weight + count)
-    seen_mean = total / np.maximum(count, 1)
-    squares = (np.square(others - seen_mean[:, None]) * strangers).sum(axis=1)
-    freedom = np.maximum(count - 1, 0)
-    return mean, np.sqrt((margin.spread_weight + squares) / (margin.spread_weight + freedom))
+    count = np.maximum(count, 1)
+    squares = np.vecdot(others, others) - total**2 / count
+    spread = np.sqrt((margin.spread_weight + squares) / (margin.spread_weight + count - 1))
+    return np.asarray((deviates - mean[:, None]) / np.maximum(spread, _LEAST_SPREAD)[:, None])
 
 
-def fuse_faces(deviates: Floats, starts: NDArray[np.intp]) -> Floats:
-    """One deviate a person, from (probes, faces) deviates whose people begin at `starts`.
+def comparison_rates(scale: Scale, standings: Doubles) -> Doubles:
+    """The chance that a stranger reaches each standing against one person."""
+    return np.exp(scale.log_rate(standings).clip(*_LOG_RATE_BOUNDS))
 
-    A soft maximum that averages rather than adds: copies of one photo change nothing, and among
-    many different photos a single lucky one is discounted by their number.
-    """
-    counts = np.diff(starts, append=deviates.shape[1])
-    best = np.maximum.reduceat(deviates, starts, axis=1)
-    weights = np.exp(FUSION_SHARPNESS * (deviates - np.repeat(best, counts, axis=1)))
-    shares = np.add.reduceat(weights, starts, axis=1) / counts
-    return np.asarray(best + np.log(shares) / FUSION_SHARPNESS)
+
+def search_rates(rates: Doubles, people: int) -> Doubles:
+    """The chance of the same against anyone among so many people."""
+    return -np.expm1(max(people, 1) * np.log1p(-rates))
+
+
+def probabilities_of(scale: Scale, standings: Doubles, people: int) -> Doubles:
+    """Bayes' rule along the last axis: half the prior is "nobody", and the people share half."""
+    log_odds = scale.log_ratio(standings) - np.log(max(people, 1))
+    top = log_odds.max(axis=-1, keepdims=True, initial=0.0)
+    odds = np.exp(log_odds - top)
+    return np.asarray(odds / (np.exp(-top) + odds.sum(axis=-1, keepdims=True)))

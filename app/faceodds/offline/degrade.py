@@ -19,7 +19,7 @@ def degraded_copy(face: Face, degradation: str, rng: np.random.Generator) -> byt
     image, height = _surroundings(face)
     if degradation == "dark":
         pixels = np.asarray(image) * rng.uniform(0.15, 0.4)
-        pixels += rng.normal(0, rng.uniform(0, 3), pixels.shape)
+        pixels += rng.normal(0, rng.uniform(0, 3), (*pixels.shape[:2], 1))
         image = Image.fromarray(pixels.round().clip(0, 255).astype(np.uint8))
     elif degradation == "blurred":
         image = image.filter(ImageFilter.GaussianBlur(height * rng.uniform(0.015, 0.035)))

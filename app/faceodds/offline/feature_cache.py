@@ -1,5 +1,6 @@
 """One encoder's results on disk, by what the photo holds, so that no photo is encoded twice."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -25,6 +26,10 @@ class FeatureCache:
         rows = [(key, numbers.astype("<f4").tobytes()) for key, numbers in entries.items()]
         with self._connection:
             self._connection.executemany("INSERT OR REPLACE INTO faces VALUES (?, ?)", rows)
+
+
+def default_cache_dir() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "faceodds/features"
 
 
 @contextmanager

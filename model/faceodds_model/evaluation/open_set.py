@@ -1,0 +1,121 @@
+"""Identify and verify among strangers, averaged over random galleries."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from faceodds_model import decision, standing
+from faceodds_model.evaluation.faces import Scored
+from faceodds_model.evaluation.galleries import Gallery, draw_galleries, search
+from faceodds_model.evaluation.pairs import Decisions
+from faceodds_model.evaluation.rates import Share, share_of
+from faceodds_model.evaluation.reliability import Bin, reliability
+from faceodds_model.vectors import Integers
+
+PROMISED_RATES = (1e-1, 1e-2, 1e-3)
+# Galleries are drawn until about this many people have been enrolled in all, within bounds.
+_ENROLLMENTS = 6000
+_FEWEST_GALLERIES, _MOST_GALLERIES = 10, 400
+
+
+@dataclass(frozen=True)
+class Promise:
+    """The share of strangers named when the caller allows `promised`."""
+
+    promised: float
+    observed: Share | None
+
+
+@dataclass(frozen=True)
+class OpenSet:
+    """Identify at its default rate. `missed` takes in `misnamed` and refused enrollments."""
+
+    people: int
+    faces_each: int
+    galleries: int
+    max_false_match_rate: float
+    strangers_named: Share | None
+    missed: Share | None
+    misnamed: Share | None
+    promises: list[Promise]
+    reliability: list[Bin]
+
+
+def identify_decisions(
+    scored: Scored, size: int, faces_each: int, rng: np.random.Generator
+) -> OpenSet:
+    galleries = _galleries(scored, size, faces_each, rng)
+    answers = [_first_candidates(scored, gallery) for gallery in galleries]
+    rows = np.concatenate([gallery.probes for gallery in galleries])
+    own = np.concatenate([np.arange(len(g.probes)) < len(g.own) for g in galleries])
+    rates, allowed, probabilities, right = np.concatenate(answers, axis=1)
+    matched, right = rates <= allowed, right > 0
+
+    def share(events: np.ndarray, among: np.ndarray) -> Share | None:
+        return _share_by_photo(scored, rows[among], events[among], 1)
+
+    return OpenSet(
+        size,
+        faces_each,
+        len(galleries),
+        decision.default_false_match_rate(size),
+        strangers_named=share(matched, ~own),
+        missed=share(~(matched & right), own),
+        misnamed=share(matched & ~right, own),
+        promises=[Promise(rate, share(rates <= rate, ~own)) for rate in PROMISED_RATES],
+        reliability=reliability(probabilities, right, own),
+    )
+
+
+def verify_decisions(scored: Scored, size: int, rng: np.random.Generator) -> Decisions:
+    """Every probe claims to be each person of the gallery in turn."""
+    galleries = _galleries(scored, size, 1, rng)
+    wrong, claims, missed = [], [], []
+    for gallery in galleries:
+        found = search(scored, gallery, mirror=True)
+        rates = standing.comparison_rates(scored.scale, found.standings)
+        accepted = (rates <= decision.default_false_match_rate(1)) & found.usable[:, None]
+        wrong.append((accepted & ~found.is_own).sum(axis=1))
+        claims.append((~found.is_own).sum(axis=1))
+        missed.append(~(accepted & found.is_own).any(axis=1)[: len(gallery.own)])
+    probes = np.concatenate([gallery.probes for gallery in galleries])
+    own = np.concatenate([gallery.own for gallery in galleries])
+    return Decisions(
+        _share_by_photo(scored, probes, np.concatenate(wrong), np.concatenate(claims)),
+        _share_by_photo(scored, own, np.concatenate(missed), 1),
+    )
+
+
+def _galleries(
+    scored: Scored, size: int, faces_each: int, rng: np.random.Generator
+) -> list[Gallery]:
+    count = min(max(_ENROLLMENTS // size, _FEWEST_GALLERIES), _MOST_GALLERIES)
+    return list(draw_galleries(scored.faces, size, faces_each, count, rng))
+
+
+def _first_candidates(scored: Scored, gallery: Gallery) -> np.ndarray:
+    """For each probe: the rate, the rate allowed, the probability, and 1 if the name is right."""
+    people = len(gallery.starts)
+    answers = np.zeros((4, len(gallery.probes)))
+    answers[0], answers[1] = 1, decision.default_false_match_rate(people)
+    if people:
+        found = search(scored, gallery, mirror=False)
+        rows = np.flatnonzero(found.usable)
+        first = rows, found.scores.argmax(axis=1)[rows]
+        rates = standing.comparison_rates(scored.scale, found.standings[first])
+        answers[0, rows] = standing.search_rates(rates, people)
+        answers[2, rows] = standing.probabilities_of(scored.scale, found.standings, people)[first]
+        answers[3, rows] = found.is_own[first]
+    return answers
+
+
+def _share_by_photo(
+    scored: Scored, rows: Integers, events: np.ndarray, trials: np.ndarray | int
+) -> Share | None:
+    """A photo tried against many galleries is still one photo."""
+    photos = len(scored.faces)
+    return share_of(
+        np.bincount(rows, events, photos),
+        np.bincount(rows, np.broadcast_to(trials, rows.shape), photos),
+        scored.faces.people,
+    )

@@ -1,0 +1,75 @@
+"""The curves of a scale, from strangers' and true pairs' scores."""
+
+import numpy as np
+from scipy.special import log_ndtr, ndtr, ndtri
+
+from faceodds_model.calibration import Curve, Doubles
+from faceodds_model.vectors import Floats
+
+# One standard normal stranger in 10,000 reaches this.
+MATCH_DEVIATE = 3.72
+
+# A quantile is trusted if this many scores lie beyond it. A few wrong labels then cannot move it.
+_SCORES_BEYOND = 200
+_SHORTEST_REACH = 1.3
+_KNOT_SPACING = 0.7
+_EVENTS_TO_MEASURE = 3
+_RATIO_BANDWIDTH = 0.4
+# This share of true pairs is taken to land anywhere, whatever the sample showed.
+_STRAY_SHARE, _STRAY_SPREAD = 0.01, 4.0
+_LEAST_RATIO_SLOPE = 0.5
+
+
+def deviate_curve(strangers: Floats) -> Curve:
+    """Takes these scores to a standard normal. The last, longest segment sets the tail's slope."""
+    reach = _reach(len(strangers))
+    inner = np.linspace(-reach, reach - 1, max(round((2 * reach - 1) / _KNOT_SPACING), 2))
+    knots = np.append(inner, reach)
+    scores = np.quantile(strangers, ndtr(knots)).astype(np.float64)
+    # Tied scores would give a vertical step.
+    least_step = 1e-3 * (scores[-1] - scores[0]) or 1.0
+    return Curve(_rising(scores, least_step * knots), knots)
+
+
+def tail_stretch(standings: Doubles, people: int) -> float:
+    """How much wider than a standard normal's the strangers' tail must be taken to be."""
+    reach = _reach(len(standings))
+    seen = np.quantile(standings, ndtr(reach)) / reach
+    return float(max(seen, 1) + 2 / people)
+
+
+def measured_rate(pairs: int) -> float:
+    return min(_EVENTS_TO_MEASURE / pairs, 1.0)
+
+
+def log_rate_curve(stretch: float) -> Curve:
+    """A normal tail. Straight lines between its points, and beyond them, keep serving in NumPy."""
+    deviates = np.concatenate([[-6.0, -4.0], np.arange(-3, 7, 0.25), np.arange(7.0, 13)])
+    return Curve(deviates * stretch, log_ndtr(-deviates))
+
+
+def log_ratio_curve(own: Doubles, stretch: float) -> Curve:
+    """True pairs' density over that of strangers, held to rise with the standing."""
+    standings = np.arange(-1.0, 8.5, 0.5)
+    width = max(_RATIO_BANDWIDTH, float(own.std()) * len(own) ** -0.2)
+    smoothed = _normal_density(standings[:, None] - own, width).mean(axis=1)
+    stray = _normal_density(standings - own.mean(), _STRAY_SPREAD + float(own.std()))
+    density = (1 - _STRAY_SHARE) * smoothed + _STRAY_SHARE * stray
+    log_ratios = np.log(density) - np.log(_normal_density(standings, stretch))
+    # From the top down, so that the correction only ever lowers a probability.
+    return Curve(
+        standings, -_rising(-log_ratios[::-1], -_LEAST_RATIO_SLOPE * standings[::-1])[::-1]
+    )
+
+
+def _reach(count: int) -> float:
+    return max(float(-ndtri(min(_SCORES_BEYOND / count, 0.5))), _SHORTEST_REACH)
+
+
+def _rising(values: Doubles, floor: Doubles) -> Doubles:
+    """The values, raised where they would climb more slowly than `floor` does."""
+    return np.maximum.accumulate(values - floor) + floor
+
+
+def _normal_density(offsets: Doubles, spread: float) -> Doubles:
+    return np.asarray(np.exp(-0.5 * np.square(offsets / spread)) / (spread * np.sqrt(2 * np.pi)))

@@ -1,0 +1,45 @@
+"""Learns which signs of a poor photo make two strangers look alike, and by how much."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import nnls
+
+from faceodds_model.calibration import Doubles, Hardness
+from faceodds_model.layout import TRAIT_NAMES, Layout
+from faceodds_model.vectors import Floats
+
+# A face is poorer the lower these are. Other cues may not vary in training, so are not trusted.
+_SIGNS = ("length", "sharpness", "brightness", "log_size")
+# This share of the photos as taken is ordinary, for each sign and for yaw, and is not discounted.
+_ORDINARY = 0.9
+# Training sets hold hardly any profiles, so this is set: deviates per standard deviation of yaw.
+_YAW_SLOPE = 0.5
+_RIDGE = 3.0
+
+
+def fit_hardness(
+    layout: Layout, templates: Sequence[Floats], excess: Sequence[Doubles]
+) -> Hardness:
+    """Both hold an array for each condition, the photos as taken first.
+
+    `excess` is how much higher than usual each face scored with strangers of its own condition.
+    """
+    places = {name: layout.coordinates + at for at, name in enumerate(TRAIT_NAMES)}
+    if layout.has_cues(templates[0]).all():
+        places |= {name: layout.flag + 1 + at for at, name in enumerate(layout.cue_names)}
+    columns = np.array([places[name] for name in _SIGNS if name in places])
+    starts = np.quantile(templates[0][:, columns], 1 - _ORDINARY, axis=0).astype(np.float64)
+    shortfalls = np.maximum(starts - np.concatenate(templates)[:, columns], 0)
+    weights, _ = nnls(
+        np.vstack([shortfalls, _RIDGE * np.eye(len(columns))]),
+        np.concatenate([*excess, np.zeros(len(columns))]),
+    )
+    if "yaw" not in places:
+        return Hardness(columns, starts, -weights)
+    turned = np.quantile(templates[0][:, places["yaw"]], _ORDINARY)
+    return Hardness(
+        np.append(columns, places["yaw"]),
+        np.append(starts, turned),
+        np.append(-weights, _YAW_SLOPE),
+    )
