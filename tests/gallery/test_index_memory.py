@@ -27,7 +27,7 @@ def test_the_fast_scan_estimates_every_row_of_every_segment(width):
     estimates, found = scan.best(vectors[:1], 700)
     assert sorted(found[0]) == rows.tolist()
     assert (np.diff(estimates[0]) <= 0).all()
-    errors = estimates[0] / quantizer.width - vectors[found[0]] @ vectors[0]
+    errors = estimates[0] - vectors[found[0]] @ vectors[0]
     assert np.abs(errors).max() < 0.2
     assert errors.std() < 0.055
 

@@ -45,9 +45,10 @@ class FastScan:
             segment.index.search(queries, min(count, segment.index.ntotal))
             for segment in self._segments
         ]
-        estimates = np.hstack([estimates for estimates, _ in found])
-        rows = np.hstack([rows + n * self._segment_rows for n, (_, rows) in enumerate(found)])
+        estimates, rows = found[0]
         if len(found) > 1:
+            estimates = np.hstack([estimates for estimates, _ in found])
+            rows = np.hstack([rows + n * self._segment_rows for n, (_, rows) in enumerate(found)])
             order = np.argsort(-estimates, axis=1)[:, :count]
             estimates = np.take_along_axis(estimates, order, axis=1)
             rows = np.take_along_axis(rows, order, axis=1)
@@ -60,7 +61,9 @@ class _Segment:
         self.index = faiss.IndexPQFastScan(
             quantizer.width, pairs, 4, faiss.METRIC_INNER_PRODUCT, BLOCK_ROWS
         )
-        centroids = np.tile(quantizer.codebook.ravel(), pairs)
+        centroids = np.tile(
+            quantizer.codebook.ravel() / quantizer.width, pairs
+        )  # so as to give cosines
         faiss.copy_array_to_vector(centroids, self.index.pq.centroids)
         self.index.is_trained = True
         self.index.codes.resize(capacity * pairs // 2)

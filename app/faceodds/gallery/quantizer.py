@@ -12,6 +12,8 @@ MIN_WIDTH = 128
 # depend on the order in which BLAS sums, which varies with the size of the batch.
 WHOLE = 2048
 GRID_STEPS_PER_DEVIATION = 32
+# The mean product of a standard normal coordinate with its coded value.
+USUAL_KEPT_SQUARE = 0.897
 
 
 class Quantizer:
@@ -27,6 +29,8 @@ class Quantizer:
         steps = np.arange(256, dtype=np.uint8).view(np.int8) / GRID_STEPS_PER_DEVIATION
         grid = (steps[None, :] + 1j * steps[:, None]).reshape(-1, 1)
         self._nearest_point = np.abs(grid - points).argmin(axis=1).astype(np.uint8)
+        inner_products = (grid[:, 0] * points[self._nearest_point].conj()).real
+        self._kept_square = np.rint(inner_products * WHOLE).astype(np.int16)
 
     def rotate(self, vectors: Vectors) -> Vectors:
         rotated: Vectors = np.rint(vectors * np.float32(WHOLE)) @ self._rotation
@@ -35,10 +39,12 @@ class Quantizer:
 
     def encode(self, vectors: Vectors) -> NDArray[np.uint8]:
         """Codes (n, width / 2), each in 0..15, of unit vectors."""
-        steps = self.rotate(vectors)
-        steps *= GRID_STEPS_PER_DEVIATION
-        np.rint(steps.clip(-127, 127, out=steps), out=steps)
-        return self._nearest_point.take(steps.astype(np.int8).view("<u2"))
+        rotated = self.rotate(vectors)
+        # Coding shortens some vectors more than others, which would bias their estimates.
+        # Stretching those first takes away an eighth of the estimates' variance.
+        kept = self._kept_square.take(_cells(rotated)).sum(axis=1, keepdims=True, dtype=np.int32)
+        rotated *= (USUAL_KEPT_SQUARE * WHOLE * self.width / np.maximum(kept, 1)).astype(np.float32)
+        return np.asarray(self._nearest_point.take(_cells(rotated)))
 
 
 @cache
@@ -56,5 +62,12 @@ def rotation_for(search_width: int) -> Vectors:
     return np.linalg.qr(noise).Q.T.astype(np.float32)
 
 
+def _cells(rotated: Vectors) -> NDArray[np.uint16]:
+    """Each pair of coordinates as the number of its cell in a grid of 256 by 256."""
+    steps = rotated * np.float32(GRID_STEPS_PER_DEVIATION)
+    np.rint(steps.clip(-127, 127, out=steps), out=steps)
+    return steps.astype(np.int8).view("<u2")
+
+
 def _ring(count: int, radius: float) -> NDArray[np.complex128]:
-    return radius * np.exp(2j * np.pi * np.arange(count) / count)
+    return np.asarray(radius * np.exp(2j * np.pi * np.arange(count) / count), np.complex128)

@@ -16,7 +16,7 @@ Ids = NDArray[np.int64]
 Rows = NDArray[np.int32]
 Templates = NDArray[np.float32]
 
-HUGE_PAGES_FROM_BYTES = 16 * 1024 * 1024
+HUGE_PAGES_FROM_BYTES = 8 * 1024 * 1024
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class FaceRows:
                 ("template", np.float16, (template_width,)),
             ]
         )
-        self._memory = _private_memory(mmap.PAGESIZE + self._layout.itemsize)
+        self._memory = _private_memory(mmap.PAGESIZE)
         self._records = self._view()
         self._used = 0
         self._free = array("i")
@@ -67,7 +67,7 @@ class FaceRows:
     def first_faces(self, people: Ids) -> Rows:
         """Rows of the first faces of those of these sorted, distinct people who are here."""
         rows = self._directory.find(people)
-        return rows[rows != ABSENT]
+        return rows[np.flatnonzero(rows != ABSENT)]
 
     def all_rows(self) -> Rows:
         return self.whole_people(self.first_faces(self.people()))
@@ -84,10 +84,10 @@ class FaceRows:
         return np.concatenate(found)
 
     def holds_face(self, rows: Rows) -> NDArray[np.bool_]:
-        return np.greater_equal(self._records["next"][rows], 0)
+        return np.asarray(self._records["next"][rows] != ABSENT)
 
     def is_only_face(self, rows: Rows) -> NDArray[np.bool_]:
-        return np.equal(self._records["next"][rows], rows)
+        return np.asarray(self._records["next"][rows] == rows)
 
     def face_ids(self, rows: Rows) -> Ids:
         return np.asarray(self._records["face"][rows], np.int64)
@@ -152,7 +152,8 @@ class FaceRows:
         reused = np.array(self._free[kept:], np.int32)
         used = self._used + count - len(reused)
         if used > len(self._records):
-            self._grow(2 * used * self._layout.itemsize)
+            # A power of two, which huge pages divide.
+            self._grow(1 << (used * self._layout.itemsize).bit_length())
         rows = np.concatenate([reused, np.arange(self._used, used, dtype=np.int32)])
         del self._free[kept:]
         self._used = used

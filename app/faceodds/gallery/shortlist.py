@@ -4,16 +4,16 @@ The fast scan's estimates pick some hundreds or thousands of faces, and those fa
 pick the people.
 """
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from faceodds.gallery.quantizer import Vectors, rotation_for
 from faceodds.gallery.rows import FaceRows, Ids, Rows, Templates
 from faceodds_model.measures.measure import DEFAULT_MEASURE
 from faceodds_model.model import Model
-from faceodds_model.vectors import unit
+from faceodds_model.vectors import cosines, unit
 
 if TYPE_CHECKING:
     from faceodds.gallery.fast_scan import FastScan
@@ -27,6 +27,8 @@ DEFAULT_DEPTH = 1400
 OTHER_DEPTH = 8000
 DEPTH_EXPONENT = 0.3
 WIDENING = 4
+# A wiped row's estimate is zero, but for the rounding of the scan's tables.
+ABOVE_WIPED_ROWS = 0.02
 # About the cosine between a probe and the closest strangers of a large gallery.
 RIVALS_COSINE = 0.45
 
@@ -35,32 +37,29 @@ def likeliest_people(
     model: Model, rows: FaceRows, scan: "FastScan", probe: Templates, limit: int, measure: str
 ) -> Rows:
     """One row each of the people who may be among a probe's best `limit`."""
-    closeness: Callable[[Templates], Vectors]
-    if measure == DEFAULT_MEASURE:  # it keeps close to the search vectors' cosine
+    by_cosine = measure == DEFAULT_MEASURE  # it ranks faces much as the search vectors do
+    if by_cosine:
         directions, depth = model.search_vectors(probe[None]), DEFAULT_DEPTH
-
-        def closeness(templates: Templates) -> Vectors:
-            return np.asarray(np.vecdot(model.search_vectors(templates), directions))
     else:
         directions, depth = _rising_directions(model, measure, probe), OTHER_DEPTH
-
-        def closeness(templates: Templates) -> Vectors:
-            return model.measures[measure].score(probe[None], templates).ravel()
-
     wanted = int(PEOPLE_PER_CANDIDATE * max(limit, SAME_SHORTLIST_UP_TO))
     count = max(int(depth * (len(rows) / 1e6) ** DEPTH_EXPONENT), 3 * wanted)
-    while True:
-        faces = likeliest_faces(scan, rows, directions, count).ravel()
-        people = rows.person_ids(faces)
-        order = np.argsort(people)
-        starts = np.flatnonzero(np.diff(people[order], prepend=people.min() - 1))
-        # People with many faces each can crowd everyone else out.
-        if len(starts) >= wanted or count >= len(rows):
-            break
+
+    faces, starts = _by_person(rows, _clear_leaders(scan, directions, min(count, len(rows))))
+    # Ties, or people with many faces each, can crowd everyone else out.
+    while len(starts) < wanted and len(faces) < len(rows):
         count *= WIDENING
-    faces = faces[order]
-    best = np.maximum.reduceat(closeness(rows.templates(faces)), starts)
-    return faces[starts[best >= np.sort(best)[-wanted:][0]]]
+        faces, starts = _by_person(rows, np.unique(likeliest_faces(scan, rows, directions, count)))
+    if len(starts) <= wanted:
+        return faces[starts]
+
+    templates = rows.templates(faces)
+    if by_cosine:
+        closeness = cosines(templates[:, : model.layout.discriminants], directions)
+    else:
+        closeness = model.measures[measure].score(probe[None], templates)[0]
+    best = np.maximum.reduceat(closeness, starts)
+    return faces[starts[np.flatnonzero(best >= np.sort(best)[-wanted])]]
 
 
 def likeliest_faces(
@@ -91,6 +90,23 @@ def likeliest_faces(
         pending = pending[~done]
         asked *= WIDENING
     return chosen
+
+
+def _clear_leaders(scan: "FastScan", vectors: Vectors, count: int) -> Rows:
+    """Up to `count` best faces for each vector, quickly: those that tie for last are left out."""
+    estimates, found = scan.best(vectors, count)
+    leaders: Rows = found[estimates > np.maximum(estimates[:, -1:], ABOVE_WIPED_ROWS)]
+    return leaders
+
+
+def _by_person(rows: FaceRows, faces: Rows) -> tuple[Rows, NDArray[np.intp]]:
+    """The faces with each person's together, and where each person's begin."""
+    people = rows.person_ids(faces)
+    order = people.argsort()
+    people = people[order]
+    begins = np.ones(len(faces), bool)
+    begins[1:] = people[1:] != people[:-1]
+    return faces[order], begins.nonzero()[0]
 
 
 def _rising_directions(model: Model, measure: str, probe: Templates) -> Vectors:
