@@ -1,0 +1,199 @@
+"""The index at a million faces, beside FAISS's flat and SQ8 indexes, all on one thread.
+
+python -m benchmarks.search DATA        (DATA holds lfw/<person>/<photo>; Linux only)
+"""
+
+import re
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import faiss
+import numpy as np
+import typer
+from threadpoolctl import threadpool_limits
+
+from benchmarks.synthetic import Encoded, Floats, Ids, gallery_chunks, real_faces
+from faceodds.faces.encoders import load_pipeline
+from faceodds.gallery.index import GalleryIndex
+from faceodds.gallery.rows import Faces
+from faceodds_model.decision import Ranking, rank_people
+from faceodds_model.measures.measure import DEFAULT_MEASURE
+from faceodds_model.model import Model, shipped_folder
+
+TOP = 10
+SMALL_GALLERY = 1000
+TIMED_PROBES = 100
+TIMED_SLOW_PROBES = 15
+TIMED_WRITES = 200
+
+
+@dataclass
+class Loaded:
+    """An index, and what filling it cost."""
+
+    index: GalleryIndex
+    seconds: float
+    megabytes: float
+    peak_megabytes: float
+
+
+def main(
+    data: Path,
+    weights_dir: Path | None = None,
+    cache_dir: Annotated[Path | None, typer.Option(help="Keeps LFW's features.")] = None,
+    faces: int = 1_000_000,
+    speed: Annotated[bool, typer.Option(help="Time searches and writes.")] = True,
+    tenfold: Annotated[bool, typer.Option(help="Time ten times the faces too.")] = True,
+    probes: Annotated[
+        int, typer.Option(help="To check against the exact scan; a tenth for other measures.")
+    ] = 1000,
+) -> None:
+    model = Model.load(shipped_folder("sface"))
+    real = real_faces(data / "lfw", load_pipeline("sface", weights_dir=weights_dir), cache_dir)
+    templates = model.project(real.probes.features, real.probes.cues)
+    print(f"{faces:,} faces: {len(real.enrolled):,} of LFW, the rest drawn from their covariance")
+    with threadpool_limits(1):
+        chunks = [_projected(model, chunk) for chunk in gallery_chunks(real.enrolled, faces)]
+        _load(chunks[:2], model)  # so that one-off costs, of imports and buffers, are paid
+        loaded = _load(chunks, model)
+        if speed:
+            _report_speed(model, loaded, chunks, templates[:TIMED_PROBES])
+        if probes:
+            _report_agreement(model, loaded.index, chunks, templates, probes)
+        if speed and tenfold:
+            larger = (_projected(model, c) for c in gallery_chunks(real.enrolled, 10 * faces))
+            _report_growth(model, loaded, _load(larger, model), templates[:TIMED_PROBES])
+
+
+def search(model: Model, index: GalleryIndex, probe: Floats, measure: str) -> Ranking:
+    """All that the service does between a probe's template and its ranked candidates."""
+    found = index.neighbourhood(probe, TOP, measure)
+    return rank_people(
+        model,
+        measure,
+        probe,
+        found.templates,
+        found.person_ids,
+        gallery_people=found.gallery_people,
+        cohort=found.cohort,
+        limit=TOP,
+        max_false_match_rate=None,
+    )
+
+
+def _report_speed(model: Model, loaded: Loaded, chunks: list[Faces], probes: Floats) -> None:
+    flat, sq8 = (_faiss_ms(kind, model, chunks, probes) for kind in ("Flat", "SQ8"))
+    print(f"\nTop {TOP} people, median ms\n  {'FAISS flat':24}{flat:7.2f}")
+    print(f"  {'FAISS SQ8':24}{sq8:7.2f}")
+    for measure in model.measures:
+        few = probes if measure == DEFAULT_MEASURE else probes[:TIMED_SLOW_PROBES]
+        ms = _search_ms(model, loaded.index, few, measure)
+        print(f"  {measure:24}{ms:7.2f}  {flat / ms:5.1f} x flat  {sq8 / ms:4.1f} x SQ8")
+    print(
+        f"\nLoading: {loaded.seconds:.2f} s, {loaded.megabytes:.0f} MB "
+        f"(peak {loaded.peak_megabytes:.0f} MB)"
+    )
+    small = _load([chunks[0][:SMALL_GALLERY]], model).index
+    for index in (small, loaded.index):
+        enroll, delete = _write_ms(index, probes[:1])
+        print(f"At {index.faces:,} faces: enroll {enroll:.3f} ms, delete {delete:.3f} ms")
+
+
+def _report_agreement(
+    model: Model, index: GalleryIndex, chunks: list[Faces], probes: Floats, count: int
+) -> None:
+    print("\nAgainst the exact scan, with other photos of enrolled people")
+    for measure in model.measures:
+        chosen = probes[: count if measure == DEFAULT_MEASURE else max(count // 10, 1)]
+        exact = _exact_top(model, measure, chunks, chosen)
+        found = np.array([search(model, index, probe, measure).people for probe in chosen])
+        first = int((found[:, 0] == exact[:, 0]).sum())
+        recall = (found[:, :, None] == exact[:, None, :]).any(axis=1).mean()
+        print(f"  {measure:24}first result {first} of {len(chosen)}, recall@{TOP} {recall:.4f}")
+
+
+def _report_growth(model: Model, smaller: Loaded, larger: Loaded, probes: Floats) -> None:
+    before, after = (_search_ms(model, each.index, probes) for each in (smaller, larger))
+    print(f"\nAt {larger.index.faces:,} faces")
+    for name, small, large, unit in (
+        ("search", before, after, "ms"),
+        ("loading", smaller.seconds, larger.seconds, "s"),
+        ("memory", smaller.megabytes, larger.megabytes, "MB"),
+    ):
+        print(f"  {name:10}{large:8.1f} {unit:3}{large / small:5.1f} x")
+
+
+def _projected(model: Model, chunk: Encoded) -> Faces:
+    """In half precision, as the store hands templates over. Everyone has one face."""
+    templates = model.project(chunk.features, chunk.cues).astype(np.float16)
+    return Faces(chunk.people, chunk.people, templates)
+
+
+def _load(chunks: Iterable[Faces], model: Model) -> Loaded:
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    before, seconds = _megabytes("VmRSS"), 0.0
+    index = GalleryIndex(model)
+    for chunk in chunks:
+        started = time.perf_counter()
+        index.add(chunk.face_ids, chunk.person_ids, chunk.templates)
+        seconds += time.perf_counter() - started
+    return Loaded(index, seconds, _megabytes("VmRSS") - before, _megabytes("VmHWM") - before)
+
+
+def _exact_top(model: Model, measure: str, chunks: list[Faces], probes: Floats) -> Ids:
+    """Each probe's best people when every face is scored."""
+    scores, people = np.empty((len(probes), 0), np.float32), np.empty((len(probes), 0), np.int64)
+    for chunk in chunks:
+        scored = model.measures[measure].score(probes, chunk.templates)
+        scores = np.hstack([scores, scored])
+        people = np.hstack([people, np.broadcast_to(chunk.person_ids, scored.shape)])
+        best = np.argpartition(-scores, TOP - 1)[:, :TOP]
+        scores, people = (np.take_along_axis(each, best, axis=1) for each in (scores, people))
+    return np.take_along_axis(people, np.argsort(-scores), axis=1)
+
+
+def _faiss_ms(kind: str, model: Model, chunks: list[Faces], probes: Floats) -> float:
+    vectors = np.vstack([model.search_vectors(chunk.templates) for chunk in chunks])
+    peer = faiss.index_factory(vectors.shape[1], kind, faiss.METRIC_INNER_PRODUCT)
+    peer.train(vectors[:20_000])
+    peer.add(vectors)
+    queries = model.search_vectors(probes[:TIMED_SLOW_PROBES])
+    return _median_ms(lambda query: peer.search(query[None], TOP), queries)
+
+
+def _search_ms(
+    model: Model, index: GalleryIndex, probes: Floats, measure: str = DEFAULT_MEASURE
+) -> float:
+    return _median_ms(lambda probe: search(model, index, probe, measure), probes)
+
+
+def _write_ms(index: GalleryIndex, template: Floats) -> tuple[float, float]:
+    """Enrolls a newcomer and deletes them again, many times over."""
+    first = 2 * index.faces + 10_000
+    marks = [time.perf_counter()]
+    for ids in np.arange(first, first + TIMED_WRITES)[:, None]:
+        for kept in (1, 0):
+            index.replace_people(ids.tolist(), ids[:kept], ids[:kept], template[:kept])
+            marks.append(time.perf_counter())
+    enroll, delete = np.median(np.diff(marks).reshape(-1, 2), axis=0) * 1000
+    return enroll, delete
+
+
+def _median_ms(work: Callable[[Floats], object], probes: Floats) -> float:
+    marks = [time.perf_counter()]
+    for probe in probes:
+        work(probe)
+        marks.append(time.perf_counter())
+    return float(np.median(np.diff(marks))) * 1000
+
+
+def _megabytes(field: str) -> float:
+    kibibytes = re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0]
+    return int(kibibytes) * 1024 / 1e6
+
+
+if __name__ == "__main__":
+    typer.run(main)
