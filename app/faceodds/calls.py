@@ -1,0 +1,177 @@
+"""The fields of each use case, with their rules and defaults."""
+
+import base64
+import binascii
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    ValidationError,
+    WithJsonSchema,
+    model_validator,
+)
+
+from faceodds.errors import InvalidInputError, invalid_fields
+from faceodds.labels import GALLERY_NAME_PATTERN, checked_metadata, clean_label
+from faceodds.limits import MAX_CANDIDATES
+from faceodds.records import DEFAULT_GALLERY, Role
+
+DEFAULT_MEASURE = "optimal"
+
+
+def from_base64(text: str) -> bytes:
+    """Takes a `data:` prefix and line breaks too."""
+    if text.lstrip().startswith("data:"):
+        text = text.partition(",")[2]
+    try:
+        return base64.b64decode(text.encode("ascii").translate(None, b" \t\r\n"), validate=True)
+    except (binascii.Error, UnicodeEncodeError):
+        raise InvalidInputError(
+            "bad_base64",
+            "The image is text but not base64. Upload the file itself (with curl: "
+            "-F image=@photo.jpg); the server never reads a path or a URL.",
+        ) from None
+
+
+ImageBytes = Annotated[
+    bytes,
+    BeforeValidator(lambda value: from_base64(value) if isinstance(value, str) else value),
+    WithJsonSchema({"type": "string", "contentEncoding": "base64"}),
+]
+Label = Annotated[str, AfterValidator(clean_label), Field(examples=["Ada Lovelace"])]
+Metadata = Annotated[dict[str, Any], AfterValidator(checked_metadata)]
+GalleryName = Annotated[str, Field(pattern=GALLERY_NAME_PATTERN)]
+Rate = Annotated[float, Field(gt=0, lt=1)]
+Point = tuple[FiniteFloat, FiniteFloat]
+Embedding = Annotated[list[float], Field(fail_fast=True)]
+OneFace = Literal["only", "largest", "central"]
+SomeFaces = Literal["all", "largest", "central"]
+
+
+class Call(BaseModel):
+    # A misspelt field must not quietly leave a default in force.
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, use_attribute_docstrings=True, hide_input_in_errors=True
+    )
+
+    @classmethod
+    def parse(cls, fields: Mapping[str, Any]) -> Self:
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            raise invalid_fields(error.errors(include_input=False)) from None
+
+
+class PhotoCall(Call):
+    image: ImageBytes | None = Field(default=None, repr=False)
+    """The photo: a file in multipart, base64 in JSON."""
+    eyes: tuple[Point, Point] | None = None
+    """Where the eyes are, as `[[x, y], [x, y]]`, in place of detection."""
+    is_crop: bool = False
+    """The image is already a crop of one face."""
+
+
+class FaceCall(PhotoCall):
+    embedding: Embedding | None = Field(default=None, repr=False)
+    """In place of `image`: an embedding from `/v1/embed`."""
+    encoder: str | None = None
+    """The fingerprint that `/v1/embed` gave with the embedding."""
+
+
+class Scoring(Call):
+    measure: str = DEFAULT_MEASURE
+    """One of those that `/v1/model` lists."""
+    max_false_match_rate: Rate | None = None
+    """The most risk of naming a stranger that you accept. By default the gallery's own, else
+    0.0001 for each person compared and 0.001 at most."""
+
+
+class InGallery(Call):
+    gallery: GalleryName = DEFAULT_GALLERY
+
+
+class Finding(Call):
+    face: SomeFaces = "all"
+    """Which faces of the photo to use."""
+    min_face_size: int = Field(default=0, ge=0, le=100_000)
+    """Pass over faces smaller than this many pixels."""
+
+
+class DetectCall(Finding, PhotoCall):
+    pass
+
+
+class IdentifyCall(Scoring, Finding, InGallery, FaceCall):
+    limit: int = Field(default=5, ge=1, le=MAX_CANDIDATES)
+    """How many candidates to give for each face."""
+
+
+class EnrollCall(InGallery, FaceCall):
+    person: Label
+    """Your own unique label for the person. A new label makes a new person."""
+    face: OneFace = "only"
+    """Which face to take. `only` refuses a photo of several."""
+    check_quality: bool = True
+    """Refuse a face so poor that it would attract strangers."""
+    force: bool = False
+    """Enroll the face even if it is clearly not this person's."""
+    metadata: Metadata | None = None
+    """A JSON object that replaces the person's metadata."""
+
+
+class VerifyCall(Scoring, InGallery, FaceCall):
+    person: Label
+    """The label of the person whom the photo should show."""
+    face: OneFace = "largest"
+    """Which face to take. `only` refuses a photo of several."""
+
+
+class CompareCall(Scoring, FaceCall):
+    other: ImageBytes | None = Field(default=None, repr=False)
+    """The second photo."""
+    other_embedding: Embedding | None = Field(default=None, repr=False)
+    """In place of `other`."""
+    other_eyes: tuple[Point, Point] | None = None
+    """As `eyes`, for `other`."""
+    other_is_crop: bool = False
+    """As `is_crop`, for `other`."""
+    face: OneFace = "largest"
+    """Which face to take from each photo. `only` refuses a photo of several."""
+    explain: bool = False
+    """Add what each elementary distance did to the score. For the `optimal` measures."""
+
+    @model_validator(mode="after")
+    def _has_other(self) -> Self:
+        if self.other is None and self.other_embedding is None:
+            raise InvalidInputError("missing_image", "Send the second photo as `other`.")
+        return self
+
+    @property
+    def second(self) -> FaceCall:
+        return FaceCall(
+            image=self.other,
+            embedding=self.other_embedding,
+            encoder=self.encoder,
+            eyes=self.other_eyes,
+            is_crop=self.other_is_crop,
+        )
+
+
+class KeyCall(Call):
+    name: Label = Field(examples=["front door"])
+    """A reminder of whose key it is."""
+    role: Role = Role.IDENTIFY
+    galleries: list[GalleryName] | None = Field(
+        default=None, min_length=1, max_length=1000, examples=[[DEFAULT_GALLERY]]
+    )
+    """The only galleries that it may use. Leave it out for all."""
+    rate_limit: int | None = Field(default=None, ge=1, le=100_000_000, examples=[600])
+    """Requests a minute, in each worker process."""
+    key: str | None = Field(default=None, pattern=r"^[!-~]{32,128}$", repr=False, examples=[None])
+    """A random secret of your own, such as a CompreFace key. Leave it out to have one made."""

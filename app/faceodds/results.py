@@ -1,0 +1,188 @@
+"""What the use cases answer. The service and the client share these types."""
+
+from typing import Any, Generic
+
+from pydantic import Field
+
+from faceodds.records import EXAMPLE_FACE_ID, EXAMPLE_PERSON_ID, Item, Quality, Record
+
+
+class Box(Record):
+    """In pixels of the upright, full-size photo."""
+
+    x: int = Field(examples=[412])
+    y: int = Field(examples=[188])
+    width: int = Field(examples=[240])
+    height: int = Field(examples=[310])
+
+
+class Pose(Record):
+    """Rough angles, in degrees."""
+
+    yaw: float = Field(examples=[-6.5])
+    pitch: float = Field(examples=[2.0])
+    roll: float = Field(examples=[1.5])
+
+
+class SeenFace(Record):
+    box: Box | None
+    """Null when an embedding stood for the photo."""
+    quality: Quality | None
+    """Null when an embedding stood for the photo."""
+
+
+class DetectedFace(Record):
+    box: Box
+    quality: Quality
+    confidence: float = Field(examples=[0.94])
+    """The detector's own score. It says nothing of who this is."""
+    landmarks: list[tuple[float, float]] = Field(
+        examples=[[[478, 305], [590, 302], [537, 368], [490, 420], [583, 418]]]
+    )
+    """Both eyes, the nose and both corners of the mouth, as x and y."""
+    pose: Pose
+
+
+class EmbeddedFace(DetectedFace):
+    embedding: list[float] = Field(examples=[[-0.41, 1.27, 0.08]])
+    """The encoder's output, neither normalised nor projected. It is face data: guard it."""
+
+
+class Detection(Record):
+    faces: list[DetectedFace]
+
+
+class Embeddings(Record):
+    encoder: str
+    """The encoder's fingerprint. Send it along with any of these embeddings."""
+    faces: list[EmbeddedFace]
+
+
+class Likeness(Record):
+    score: float = Field(examples=[14.2])
+    """Higher is more alike, under every measure."""
+    probability: float = Field(examples=[0.9998])
+    """The chance that this is that person, at even prior odds that the probe is enrolled."""
+    false_match_rate: float = Field(examples=[2.1e-6])
+    """The chance that a stranger's face would score this high against anyone compared."""
+    extrapolated: bool = Field(examples=[False])
+    """Whether that rate lies beyond the rates that were measured."""
+
+
+class Candidate(Likeness):
+    person: str = Field(examples=["Ada Lovelace"])
+    person_id: str = Field(examples=[EXAMPLE_PERSON_ID])
+    face_id: str = Field(examples=[EXAMPLE_FACE_ID])
+    """The person's face that is most like the probe."""
+    metadata: dict[str, Any] = Field(examples=[{"desk": 12}])
+
+
+class IdentifiedFace(SeenFace):
+    match: Candidate | None
+    """The first candidate if it can be trusted. Null means unknown."""
+    candidates: list[Candidate]
+    """The nearest people, best first. A stranger has candidates too: go by `match`."""
+
+
+class Scored(Record):
+    model: str = Field(examples=["sface"])
+    measure: str = Field(examples=["optimal"])
+
+
+class Identification(Scored):
+    faces: list[IdentifiedFace]
+    """Largest first."""
+
+
+class Verdict(Scored, Likeness, SeenFace):
+    match: bool
+    max_false_match_rate: float = Field(examples=[0.0001])
+    """The rate that `match` was held to."""
+
+
+class Verification(Verdict):
+    person_id: str = Field(examples=[EXAMPLE_PERSON_ID])
+    face_id: str = Field(examples=[EXAMPLE_FACE_ID])
+
+
+class Evidence(Record):
+    name: str = Field(examples=["cosine"])
+    distance: float = Field(examples=[0.31])
+    log_odds: float = Field(examples=[6.4])
+    """What this elementary distance added to the score. Above zero speaks for one person."""
+
+
+class Explanation(Record):
+    """The intercept and the terms add up to the score."""
+
+    intercept: float
+    terms: list[Evidence]
+
+
+class Comparison(Verdict):
+    other: SeenFace
+    explanation: Explanation | None = None
+
+
+class Enrollment(SeenFace):
+    person: str = Field(examples=["Ada Lovelace"])
+    person_id: str = Field(examples=[EXAMPLE_PERSON_ID])
+    face_id: str = Field(examples=[EXAMPLE_FACE_ID])
+    created: bool
+    """False when the person had this very face already, as after a retry."""
+    also_matches: Candidate | None = Field(examples=[None])
+    """Somebody else in the gallery whom this face matches: perhaps one person under two labels."""
+
+
+class Problem(Record):
+    """An error, as RFC 9457 lays it out."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    code: str
+    """Stable, for programs."""
+    detail: str
+    """The cause, for people."""
+
+
+class Outcome(Record, Generic[Item]):
+    """Exactly one of `result` and `problem` is set."""
+
+    result: Item | None = None
+    problem: Problem | None = Field(default=None, examples=[None])
+
+
+class Batch(Record, Generic[Item]):
+    items: list[Outcome[Item]]
+    """In the order sent."""
+
+
+class MeasureInfo(Record):
+    name: str = Field(examples=["optimal"])
+    summary: str
+
+
+class ModelInfo(Record):
+    name: str = Field(examples=["sface"])
+    fingerprint: str
+    """Of the trained part."""
+    encoder: str
+    """The encoder's fingerprint."""
+    dimension: int = Field(examples=[128])
+    """How many numbers an embedding has."""
+    licences: dict[str, str] = Field(examples=[{"SFace": "Apache-2.0", "YuNet": "MIT"}])
+    default_measure: str = Field(examples=["optimal"])
+    measures: list[MeasureInfo]
+    limits: dict[str, int] = Field(examples=[{"max_photo_bytes": 33_554_432}])
+    card: str | None
+    """The model card, in Markdown: data, measured error rates and limits."""
+    notice: str | None = Field(examples=[None])
+    """How to move to a better model, while the fallback is in use."""
+
+
+class Health(Record):
+    status: str = Field(examples=["ok"])
+    model: str = Field(examples=["sface"])
+    notice: str | None = Field(examples=[None])
+    """How to move to a better model, while the fallback is in use."""

@@ -1,0 +1,55 @@
+"""Settings: each comes from an option or from the variable `FACEODDS_<NAME>`."""
+
+import os
+from pathlib import Path
+
+from pydantic import Field, SecretStr, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+ENV_PREFIX = "FACEODDS_"
+
+
+def _default_data_dir() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "faceodds"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix=ENV_PREFIX, env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
+
+    host: str = "127.0.0.1"
+    port: int = Field(default=8000, ge=0, le=65535)
+    data_dir: Path = Field(default_factory=_default_data_dir)
+    model: str | None = None
+    weights_dir: Path | None = None
+    database_url: SecretStr | None = None
+    workers: int = Field(default=1, ge=1)
+    queue_size: int = Field(default=256, ge=1)
+    api_key: SecretStr | None = None
+    tls_cert: Path | None = None
+    tls_key: Path | None = None
+
+    @field_validator("data_dir", "weights_dir", "tls_cert", "tls_key")
+    @classmethod
+    def _absolute(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser().absolute()
+
+    @property
+    def key_file(self) -> Path:
+        return self.data_dir / "api-key"
+
+    @property
+    def address_file(self) -> Path:
+        """Where `serve` notes its URL for the other commands."""
+        return self.data_dir / "address"
+
+    def as_environment(self) -> dict[str, str]:
+        """The variables that give a worker process these same settings."""
+        return {
+            ENV_PREFIX + name.upper(): (
+                value.get_secret_value() if isinstance(value, SecretStr) else str(value)
+            )
+            for name, value in self
+            if value is not None
+        }
