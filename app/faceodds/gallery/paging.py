@@ -1,0 +1,30 @@
+"""Cursor paging by id: a page costs the same however deep it lies."""
+
+from collections.abc import Callable
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, Select
+
+from faceodds.records import Item, Page
+
+AnyRow = Row[*tuple[Any, ...]]
+
+
+def read_page(
+    connection: Connection,
+    query: Select[*tuple[Any, ...]],
+    id_column: ColumnElement[int],
+    record: Callable[[AnyRow], Item],
+    *,
+    cursor: str | None,
+    limit: int,
+    newest_first: bool = False,
+) -> Page[Item]:
+    if cursor is not None:
+        query = query.where(id_column < int(cursor) if newest_first else id_column > int(cursor))
+    order = id_column.desc() if newest_first else id_column
+    rows = connection.execute(query.order_by(order).limit(limit + 1)).all()
+    return Page(
+        items=[record(row) for row in rows[:limit]],
+        next_cursor=str(rows[limit - 1].id) if len(rows) > limit else None,
+    )

@@ -1,0 +1,122 @@
+"""One write transaction, with the bookkeeping that every write shares."""
+
+from collections import Counter
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, delete, insert, update
+
+from faceodds.errors import UnavailableError
+from faceodds.gallery.schema import audit, changes, galleries, state
+
+# A follower that is further behind than this many ids loads everything again.
+CHANGE_LOG_SPAN = 1_000_000
+_PRUNE_EVERY = 10_000
+
+# Locking the one row of `state` lines writers up, so ids commit in order on every database.
+_LOCK = update(state).values(id=state.c.id).returning(state)
+_SAVE_STATE = update(state)
+_LOG_CHANGES = insert(changes)
+_LOG_ACTIONS = insert(audit)
+_COUNT = (
+    update(galleries)
+    .where(galleries.c.id == bindparam("gallery_id"))
+    .values(
+        people=galleries.c.people + bindparam("added_people"),
+        faces=galleries.c.faces + bindparam("added_faces"),
+    )
+)
+
+
+def check_same_encoder(stored: str | None, ours: str) -> None:
+    if stored not in (None, ours):
+        raise UnavailableError(
+            "model_changed",
+            "The store's faces now come from another encoder than this process runs. Restart it.",
+        )
+
+
+class Write:
+    """Hands out ids, and gathers the change log, the audit log and the galleries' counts."""
+
+    def __init__(self, connection: Connection, key_id: str) -> None:
+        self.connection = connection
+        self.now = datetime.now(UTC)
+        self.erases = False
+        self.added_people: Counter[int] = Counter()
+        self.added_faces: Counter[int] = Counter()
+        self._key_id = key_id
+        self._state = connection.execute(_LOCK).one()._asdict()
+        self._changes: dict[tuple[int | None, int | None], None] = {}
+        self._actions: list[dict[str, Any]] = []
+
+    def new_id(self) -> int:
+        self._state["last_id"] += 1
+        return int(self._state["last_id"])
+
+    def bind_encoder(self, model: str, encoder: str) -> None:
+        """Call before storing features. The first call ties the store to that encoder."""
+        check_same_encoder(self._state["encoder"], encoder)
+        if self._state["encoder"] is None:
+            self.remember_model(model, encoder)
+
+    def remember_model(self, model: str | None, encoder: str | None) -> None:
+        self._state.update(model=model, encoder=encoder)
+
+    def person_changed(self, gallery_id: int, person_id: int) -> None:
+        self._changes[gallery_id, person_id] = None
+
+    def gallery_emptied(self, gallery_id: int) -> None:
+        self._changes[gallery_id, None] = None
+
+    def catalogue_changed(self) -> None:
+        self._changes[None, None] = None
+
+    def audit(
+        self,
+        action: str,
+        gallery: str | None = None,
+        person_id: str | None = None,
+        face_id: str | None = None,
+        *,
+        detail: str | None = None,
+    ) -> None:
+        """Ids only: the log outlives the people in it, so it must hold no label or face data."""
+        self._actions.append(
+            {
+                "id": self.new_id(),
+                "at": self.now,
+                "key_id": self._key_id,
+                "action": action,
+                "gallery": gallery,
+                "person_id": person_id,
+                "face_id": face_id,
+                "detail": detail,
+            }
+        )
+
+    def finish(self) -> None:
+        for gallery_id in self.added_people.keys() | self.added_faces.keys():
+            added = {
+                "added_people": self.added_people[gallery_id],
+                "added_faces": self.added_faces[gallery_id],
+            }
+            self.connection.execute(_COUNT, {"gallery_id": gallery_id, **added})
+        if self._actions:
+            self.connection.execute(_LOG_ACTIONS, self._actions)
+        if self._changes:
+            self._log_changes()
+        self.connection.execute(_SAVE_STATE, self._state)
+
+    def _log_changes(self) -> None:
+        rows = [
+            {"id": self.new_id(), "gallery_id": gallery_id, "person_id": person_id}
+            for gallery_id, person_id in self._changes
+        ]
+        self.connection.execute(_LOG_CHANGES, rows)
+        previous, version = self._state["version"], self._state["last_id"]
+        self._state["version"] = version
+        if version // _PRUNE_EVERY > previous // _PRUNE_EVERY:
+            self.connection.execute(
+                delete(changes).where(changes.c.id <= version - CHANGE_LOG_SPAN)
+            )
