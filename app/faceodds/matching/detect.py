@@ -1,0 +1,34 @@
+"""Where are the faces, and what are their features?"""
+
+from faceodds.calls import DetectCall
+from faceodds.faces.face import Face
+from faceodds.matching.caller import Caller
+from faceodds.matching.probes import describe, find_faces
+from faceodds.results import DetectedFace, Detection, EmbeddedFace, Embeddings, Pose
+
+
+def detect(caller: Caller, call: DetectCall) -> Detection:
+    faces = find_faces(caller.service.pipeline, call, call.face, call.min_face_size)
+    return Detection(faces=[_detected(face) for face in faces])
+
+
+def embed(caller: Caller, call: DetectCall) -> Embeddings:
+    pipeline = caller.service.pipeline
+    faces = find_faces(pipeline, call, call.face, call.min_face_size)
+    features = pipeline.encode(faces, mirror=True).tolist()
+    return Embeddings(
+        encoder=pipeline.fingerprint,
+        faces=[
+            EmbeddedFace(**vars(_detected(face)), embedding=embedding)
+            for face, embedding in zip(faces, features, strict=True)
+        ],
+    )
+
+
+def _detected(face: Face) -> DetectedFace:
+    return DetectedFace(
+        **vars(describe(face)),
+        confidence=face.confidence,
+        landmarks=face.landmarks.round(2).tolist(),
+        pose=Pose(**face.pose._asdict()),
+    )

@@ -1,0 +1,114 @@
+"""Add faces to people. The slow part, reading the photo, is done before the transaction opens."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from faceodds.calls import EnrollCall, Scoring
+from faceodds.errors import ConflictError, InvalidInputError
+from faceodds.gallery.faces import NewFace, add_face, check_room_for_faces, vectors_of
+from faceodds.gallery.paging import AnyRow
+from faceodds.gallery.people import create_person, person_labelled, update_person
+from faceodds.gallery.vectors import Vector, pack, templates_of
+from faceodds.gallery.write import Write
+from faceodds.matching.caller import Caller
+from faceodds.matching.identify import search
+from faceodds.matching.probes import read_one_probe
+from faceodds.results import Candidate, Enrollment, SeenFace
+from faceodds_model.decision import is_someone_else
+from faceodds_model.model import Model
+
+
+@dataclass(frozen=True, eq=False)
+class Pending:
+    """A face that is ready to store. It keeps no pixels, so a batch can hold many."""
+
+    call: EnrollCall
+    seen: SeenFace
+    face: NewFace
+    template: Vector
+    also_matches: Candidate | None
+
+
+def enroll(caller: Caller, call: EnrollCall) -> Enrollment:
+    (outcome,) = store_enrollments(caller, call.gallery, [prepare_enrollment(caller, call)])
+    if isinstance(outcome, ConflictError):
+        raise outcome
+    return outcome
+
+
+def prepare_enrollment(caller: Caller, call: EnrollCall) -> Pending:
+    service = caller.service
+    gallery = caller.gallery(call.gallery)
+    probe = read_one_probe(caller, call, call.face)
+    seen, face = probe.seen, probe.face
+    if face and call.check_quality and not face.quality.enrollable:
+        reasons = ", ".join(face.quality.reasons).replace("_", " ") or "hardly a face"
+        raise InvalidInputError(
+            "poor_quality",
+            f"The face would attract strangers: it is {reasons}. Use a better photo, "
+            "or set check_quality to false.",
+        )
+    candidates, max_rate = search(service, gallery, probe.template, Scoring(), limit=2)
+    others = (c for c in candidates if c.person != call.person and c.false_match_rate <= max_rate)
+    return Pending(
+        call=call,
+        seen=seen,
+        face=NewFace(
+            features=probe.features,
+            cues=face.cues if face else None,
+            quality=seen.quality,
+            crop=service.pipeline.crop(face) if face and gallery.keep_crops else None,
+        ),
+        template=probe.template,
+        also_matches=next(others, None) if probe.usable else None,
+    )
+
+
+def store_enrollments(
+    caller: Caller, gallery_name: str, pending: Sequence[Pending]
+) -> list[Enrollment | ConflictError]:
+    """One transaction for all. A face that is refused changes nothing and stops no other."""
+    source = caller.service.source
+    outcomes: list[Enrollment | ConflictError] = []
+    with caller.write_to(gallery_name) as (write, gallery):
+        write.bind_encoder(source.reference, source.model.encoder_fingerprint)
+        for one in pending:
+            try:
+                outcomes.append(_store(write, gallery, source.model, one))
+            except ConflictError as refusal:
+                outcomes.append(refusal)
+    return outcomes
+
+
+def _store(write: Write, gallery: AnyRow, model: Model, pending: Pending) -> Enrollment:
+    call, face_id = pending.call, None
+    person = person_labelled(write.connection, gallery.id, call.person)
+    if person is None:
+        person = create_person(write, gallery, call.person, call.metadata)
+    else:
+        theirs = vectors_of(write.connection, person)
+        features = pack(pending.face.features)
+        face_id = next((face.uuid for face in theirs if face.features == features), None)
+        if face_id is None:
+            _check_belongs(model, pending, theirs)
+        update_person(write, gallery, person, metadata=call.metadata)
+    return Enrollment(
+        **vars(pending.seen),
+        person=call.person,
+        person_id=person.uuid,
+        face_id=face_id or add_face(write, gallery, person, pending.face),
+        created=face_id is None,
+        also_matches=pending.also_matches,
+    )
+
+
+def _check_belongs(model: Model, pending: Pending, theirs: Sequence[AnyRow]) -> None:
+    check_room_for_faces(len(theirs) + 1)
+    if pending.call.force:
+        return
+    if is_someone_else(model, pending.template, templates_of(model, theirs)):
+        raise ConflictError(
+            "not_this_person",
+            "The face is clearly not that of the person enrolled under this label. "
+            "Check the label, or set force to true.",
+        )

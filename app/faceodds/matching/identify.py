@@ -1,0 +1,73 @@
+"""Who is this?"""
+
+from faceodds.calls import IdentifyCall, Scoring
+from faceodds.gallery.faces import owners_of
+from faceodds.gallery.follower import LiveGallery
+from faceodds.gallery.vectors import Vector
+from faceodds.matching.caller import Caller
+from faceodds.matching.probes import Probe, read_probes
+from faceodds.matching.scoring import check_measure, likeness_at
+from faceodds.matching.service import Service
+from faceodds.results import Candidate, Identification, IdentifiedFace
+from faceodds_model.decision import rank_people
+
+
+def identify(caller: Caller, call: IdentifyCall) -> Identification:
+    service = caller.service
+    gallery = caller.gallery(call.gallery)
+    check_measure(service.model, call.measure)
+    faces = [
+        identify_probe(service, gallery, probe, call, call.limit)
+        for probe in read_probes(caller, call, call.face, call.min_face_size)
+    ]
+    matches = (face.match for face in faces)
+    caller.audit_decisions(
+        gallery,
+        "identify",
+        ((m.person_id, m.face_id, True) if m else (None, None, False) for m in matches),
+    )
+    return Identification(model=service.model.name, measure=call.measure, faces=faces)
+
+
+def identify_probe(
+    service: Service, gallery: LiveGallery, probe: Probe, scoring: Scoring, limit: int
+) -> IdentifiedFace:
+    candidates, max_rate = search(service, gallery, probe.template, scoring, limit)
+    matched = probe.usable and candidates and candidates[0].false_match_rate <= max_rate
+    return IdentifiedFace(
+        **vars(probe.seen), match=candidates[0] if matched else None, candidates=candidates
+    )
+
+
+def search(
+    service: Service, gallery: LiveGallery, template: Vector, scoring: Scoring, limit: int
+) -> tuple[list[Candidate], float]:
+    """The best candidates, and the false-match rate that a match is held to."""
+    nearby = gallery.index.neighbourhood(template, limit, scoring.measure)
+    ranking = rank_people(
+        service.model,
+        scoring.measure,
+        template,
+        nearby.templates,
+        nearby.person_ids,
+        gallery_people=nearby.gallery_people,
+        cohort=nearby.cohort,
+        limit=limit,
+        max_false_match_rate=scoring.max_false_match_rate or gallery.max_false_match_rate,
+    )
+    face_ids = nearby.face_ids[ranking.rows].tolist()
+    with service.database.read() as connection:
+        owners = owners_of(connection, face_ids)
+    # The store has the last word: somebody deleted or suspended since the catch-up drops out.
+    candidates = [
+        Candidate(
+            **vars(likeness_at(ranking, place)),
+            person=owner.label,
+            person_id=owner.person_uuid,
+            face_id=owner.face_uuid,
+            metadata=owner.metadata,
+        )
+        for place, face_id in enumerate(face_ids)
+        if (owner := owners.get(face_id))
+    ]
+    return candidates, ranking.max_false_match_rate

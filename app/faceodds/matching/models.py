@@ -1,0 +1,117 @@
+"""Which model a data directory runs, and loading it with its encoder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import select
+
+from faceodds.errors import SetupError
+from faceodds.faces.encoders import load_pipeline
+from faceodds.faces.pipeline import Pipeline
+from faceodds.faces.weights import SFACE, YUNET, read_weights
+from faceodds.gallery.database import Database
+from faceodds.gallery.schema import faces, state
+from faceodds.settings import Settings
+from faceodds_model.errors import ModelError
+from faceodds_model.model import NETWORK_FILE, SHIPPED_MODELS, Model, shipped_folder
+
+BEST_MODEL, FALLBACK_MODEL = "sface", "builtin"
+CARD_FILE = "README.md"
+_UPGRADE_NOTICE = (
+    "The weaker builtin model is in use, not sface. To upgrade, "
+    "stop the service and run: faceodds reencode --model sface (add --weights-dir FOLDER if the "
+    "Hugging Face hub is out of reach)."
+)
+
+
+@dataclass(frozen=True)
+class ModelSource:
+    """`reference` is a shipped model's name or a folder's absolute path."""
+
+    reference: str
+    folder: Path
+    model: Model
+
+    @property
+    def card(self) -> str | None:
+        path = self.folder / CARD_FILE
+        return path.read_text(encoding="utf-8", errors="replace") if path.exists() else None
+
+
+def read_model(name_or_folder: str) -> ModelSource:
+    if name_or_folder in SHIPPED_MODELS:
+        reference, folder = name_or_folder, shipped_folder(name_or_folder)
+    else:
+        folder = Path(name_or_folder).expanduser().resolve()
+        reference = str(folder)
+        if not folder.is_dir():
+            raise SetupError(
+                "unknown_model",
+                f"The model must be {', '.join(SHIPPED_MODELS)} or a folder that `faceodds train` "
+                f"wrote; there is no folder {folder}.",
+            )
+    try:
+        return ModelSource(reference, folder, Model.load(folder))
+    except ModelError as error:
+        raise SetupError("bad_model", str(error)) from error
+
+
+def pipeline_for(source: ModelSource, weights_dir: Path | None, threads: int = 1) -> Pipeline:
+    model = source.model
+    pipeline = load_pipeline(
+        model.encoder,
+        weights_dir=weights_dir,
+        network=source.folder / NETWORK_FILE,
+        threads=threads,
+    )
+    if pipeline.fingerprint != model.encoder_fingerprint:
+        raise SetupError(
+            "bad_model",
+            f"The model {source.reference} was trained on the encoder {model.encoder_fingerprint}, "
+            f"but the one at hand is {pipeline.fingerprint}. Train it again.",
+        )
+    return pipeline
+
+
+def choose_model(settings: Settings, database: Database) -> ModelSource:
+    """The model asked for, else the one that the store remembers, else the best to be had."""
+    with database.read() as connection:
+        remembered = connection.execute(select(state.c.model)).scalar()
+    return read_model(settings.model or remembered or _best_available(settings.weights_dir))
+
+
+def adopt_model(database: Database, source: ModelSource) -> None:
+    """Have a store that remembers a model remember this one, unless encoders would mix."""
+    encoder = source.model.encoder_fingerprint
+    with database.read() as connection:
+        remembered = tuple(connection.execute(select(state.c.model, state.c.encoder)).one())
+    if remembered in ((None, None), (source.reference, encoder)):
+        return
+    with database.write() as write:
+        stored = write.connection.execute(select(state)).one()
+        has_faces = write.connection.execute(select(faces.c.id).limit(1)).first()
+        if has_faces and stored.encoder != encoder:
+            raise SetupError(
+                "wrong_encoder",
+                f"The store's faces come from the encoder {stored.encoder} (model {stored.model}), "
+                f"and {source.reference} uses {encoder}. To move them, run: "
+                f"faceodds reencode --model {source.reference}",
+            )
+        write.remember_model(source.reference, encoder)
+
+
+def upgrade_notice(settings: Settings, source: ModelSource) -> str | None:
+    fell_back = settings.model is None and source.reference == FALLBACK_MODEL
+    return _UPGRADE_NOTICE if fell_back else None
+
+
+def _best_available(weights_dir: Path | None) -> str:
+    try:
+        for weights in (YUNET, SFACE):
+            read_weights(weights, weights_dir)
+    except SetupError:
+        # Whoever names a folder means sface, and would not want a typo to cost them its accuracy.
+        if weights_dir is not None:
+            raise
+        return FALLBACK_MODEL
+    return BEST_MODEL

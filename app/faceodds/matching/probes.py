@@ -1,0 +1,103 @@
+"""From a call's photo or embedding to faces that are ready to score."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from faceodds.calls import FaceCall, OneFace, PhotoCall, SomeFaces
+from faceodds.errors import InvalidInputError
+from faceodds.faces.face import Face
+from faceodds.faces.photo import open_photo
+from faceodds.faces.pipeline import Pipeline
+from faceodds.gallery.vectors import Vector
+from faceodds.matching.caller import Caller
+from faceodds.records import Quality, Role
+from faceodds.results import Box, SeenFace
+from faceodds_model.errors import ModelError
+
+
+@dataclass(frozen=True, eq=False)
+class Probe:
+    """`face` is None for a bare embedding."""
+
+    face: Face | None
+    features: Vector
+    template: Vector
+
+    @property
+    def usable(self) -> bool:
+        return self.face is None or self.face.quality.usable
+
+    @property
+    def seen(self) -> SeenFace:
+        return SeenFace(box=None, quality=None) if self.face is None else describe(self.face)
+
+
+def describe(face: Face) -> SeenFace:
+    return SeenFace(box=Box(**face.box._asdict()), quality=Quality.model_validate(face.quality))
+
+
+def find_faces(
+    pipeline: Pipeline, call: PhotoCall, choose: SomeFaces, min_face_size: int = 0
+) -> list[Face]:
+    if call.image is None:
+        raise InvalidInputError("missing_image", "Send a photo as `image`.")
+    photo = open_photo(call.image)
+    if call.eyes is not None or call.is_crop:
+        return [pipeline.locate(photo, eyes=call.eyes)]
+    return pipeline.find(photo, choose=choose, min_face_size=min_face_size)
+
+
+def read_probes(
+    caller: Caller, call: FaceCall, choose: SomeFaces, min_face_size: int
+) -> list[Probe]:
+    """Any number of faces, for a search. They go without their mirror images, for speed."""
+    if call.embedding is not None:
+        return [_from_embedding(caller, call)]
+    faces = find_faces(caller.service.pipeline, call, choose, min_face_size)
+    return _from_faces(caller, faces, mirror=False)
+
+
+def read_one_probe(
+    caller: Caller, call: FaceCall, choose: OneFace, what: str = "the photo"
+) -> Probe:
+    if call.embedding is not None:
+        return _from_embedding(caller, call)
+    faces = find_faces(caller.service.pipeline, call, "all" if choose == "only" else choose)
+    if not faces:
+        raise InvalidInputError("no_face", f"No face was found in {what}.")
+    if len(faces) > 1:
+        raise InvalidInputError(
+            "several_faces",
+            f"There are {len(faces)} faces in {what}. Crop it, or set face to largest or central.",
+        )
+    return _from_faces(caller, faces, mirror=True)[0]
+
+
+def _from_faces(caller: Caller, faces: list[Face], *, mirror: bool) -> list[Probe]:
+    if not faces:
+        return []
+    features = caller.service.pipeline.encode(faces, mirror=mirror)
+    templates = caller.service.model.project(features, np.array([face.cues for face in faces]))
+    return [Probe(*parts) for parts in zip(faces, features, templates, strict=True)]
+
+
+def _from_embedding(caller: Caller, call: FaceCall) -> Probe:
+    # Scores for chosen vectors would let a key work out an enrolled person's features.
+    caller.require(Role.ENROLL, "Sending an embedding")
+    model = caller.service.model
+    if call.image is not None or call.eyes is not None or call.is_crop:
+        raise InvalidInputError("image_and_embedding", "Send an image or an embedding, not both.")
+    if call.encoder != model.encoder_fingerprint:
+        raise InvalidInputError(
+            "wrong_encoder",
+            "An embedding must come with `encoder`, the fingerprint that /v1/embed gave, and this "
+            f"service takes only those of {model.encoder_fingerprint}.",
+        )
+    numbers = np.array([call.embedding])
+    try:
+        model.check_features(numbers)
+    except ModelError as error:
+        raise InvalidInputError("bad_embedding", str(error)) from None
+    features = numbers.astype(np.float32)
+    return Probe(None, features[0], model.project(features, None)[0])

@@ -1,0 +1,95 @@
+"""One against one: is this that person, and do these two photos show one person?"""
+
+import numpy as np
+
+from faceodds.calls import CompareCall, Scoring, VerifyCall
+from faceodds.errors import ConflictError, InvalidInputError, NotFoundError
+from faceodds.gallery.faces import vectors_of
+from faceodds.gallery.follower import LiveGallery
+from faceodds.gallery.people import person_labelled
+from faceodds.gallery.vectors import Vector, templates_of
+from faceodds.matching.caller import Caller
+from faceodds.matching.probes import Probe, read_one_probe
+from faceodds.matching.scoring import check_measure, likeness_at
+from faceodds.results import Comparison, Evidence, Explanation, Verdict, Verification
+from faceodds_model.decision import rank_people
+from faceodds_model.measures.optimal import Optimal
+from faceodds_model.model import Model
+
+
+def verify(caller: Caller, call: VerifyCall) -> Verification:
+    model = caller.service.model
+    gallery = caller.gallery(call.gallery)
+    check_measure(model, call.measure)
+    with caller.service.database.snapshot() as connection:
+        person = person_labelled(connection, gallery.id, call.person)
+        if person is None:
+            raise NotFoundError("unknown_person", "This gallery has no person with that label.")
+        faces = vectors_of(connection, person)
+    if not faces:
+        raise ConflictError("person_has_no_faces", "That person has no faces to verify against.")
+    probe = read_one_probe(caller, call, call.face)
+    verdict, closest = judge(
+        model, probe, templates_of(model, faces), call, gallery, may_match=not person.suspended
+    )
+    face_id = faces[closest].uuid
+    caller.audit_decisions(gallery, "verify", [(person.uuid, face_id, verdict.match)])
+    return Verification(**vars(verdict), person_id=person.uuid, face_id=face_id)
+
+
+def compare(caller: Caller, call: CompareCall) -> Comparison:
+    model = caller.service.model
+    check_measure(model, call.measure)
+    probe = read_one_probe(caller, call, call.face, "`image`")
+    other = read_one_probe(caller, call.second, call.face, "`other`")
+    verdict, _ = judge(model, probe, other.template[None], call, None, may_match=other.usable)
+    explanation = _explain(model, call.measure, probe, other) if call.explain else None
+    return Comparison(**vars(verdict), other=other.seen, explanation=explanation)
+
+
+def judge(
+    model: Model,
+    probe: Probe,
+    templates: Vector,
+    scoring: Scoring,
+    gallery: LiveGallery | None,
+    *,
+    may_match: bool,
+) -> tuple[Verdict, int]:
+    """The verdict on one person's templates, and which of them is closest to the probe."""
+    gallery_rate = gallery.max_false_match_rate if gallery else None
+    ranking = rank_people(
+        model,
+        scoring.measure,
+        probe.template,
+        templates,
+        np.zeros(len(templates), np.int64),
+        gallery_people=1,
+        cohort=gallery.index.cohort if gallery else None,
+        limit=1,
+        max_false_match_rate=scoring.max_false_match_rate or gallery_rate,
+    )
+    verdict = Verdict(
+        **vars(probe.seen),
+        **vars(likeness_at(ranking, 0)),
+        model=model.name,
+        measure=scoring.measure,
+        match=may_match and probe.usable and ranking.matched,
+        max_false_match_rate=ranking.max_false_match_rate,
+    )
+    return verdict, ranking.rows.item(0)
+
+
+def _explain(model: Model, name: str, probe: Probe, other: Probe) -> Explanation:
+    measure = model.measures[name]
+    if not isinstance(measure, Optimal):
+        raise InvalidInputError(
+            "no_explanation", f"{name} is not a sum of terms. Only the optimal measures explain."
+        )
+    found = measure.explain(probe.template, other.template)
+    return Explanation(
+        intercept=found.intercept,
+        terms=[
+            Evidence(name=t.name, distance=t.value, log_odds=t.contribution) for t in found.terms
+        ],
+    )
