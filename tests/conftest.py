@@ -2,6 +2,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support import assets
+from tests.support.server import Server
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("quick")
@@ -22,3 +23,21 @@ def orl(orl_dir):
     """Each ORL person's photo paths, those with the most photos first."""
     people = {person.name: sorted(person.iterdir()) for person in sorted(orl_dir.iterdir())}
     return dict(sorted(people.items(), key=lambda item: -len(item[1])))
+
+
+@pytest.fixture(scope="session")
+def portraits(orl):
+    """`portraits[person][photo]`, by number, for the ORL people who have all ten photos."""
+    return [photos for photos in orl.values() if len(photos) == 10]
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory, weights_dir):
+    """One service with `sface` for the whole run. Keep to a gallery of your own."""
+    with Server(tmp_path_factory.mktemp("shared") / "data", "--weights-dir", weights_dir) as server:
+        yield server
+
+
+@pytest.fixture
+def gallery(server):
+    return server.new_gallery()

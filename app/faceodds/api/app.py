@@ -1,0 +1,74 @@
+"""The ASGI application around a service."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+
+from faceodds.api.admission import Queue, RateLimiter
+from faceodds.api.openapi import DESCRIPTION, build_document
+from faceodds.api.problems import reply_with_problem
+from faceodds.api.routes import batches, faces, galleries, keys, matching, people, status
+from faceodds.api.runtime import Runtime
+from faceodds.api.workers import Workers
+from faceodds.errors import FaceoddsError
+from faceodds.matching.service import Service
+from faceodds.settings import Settings
+
+_UPKEEP_SECONDS = 1.0
+
+
+def create_app(service: Service, settings: Settings, threads: int) -> FastAPI:
+    app = FastAPIOffline(
+        title="faceodds",
+        version=version("faceodds"),
+        description=DESCRIPTION,
+        license_info={"name": "Apache-2.0", "identifier": "Apache-2.0"},
+        redoc_url=None,  # ReDoc fetches a logo from its maker's server.
+        swagger_ui_parameters={"validatorUrl": None},
+        generate_unique_id_function=lambda route: route.name,
+        # Whatever the environment says: FastAPI's exporters could carry request data away.
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
+        exception_handlers=dict.fromkeys((FaceoddsError, HTTPException), reply_with_problem),
+        lifespan=_lifespan,
+    )
+    app.state.runtime = Runtime(
+        service, Workers(threads), Queue(settings.queue_size), RateLimiter()
+    )
+    for router in (
+        matching.router,
+        batches.router,
+        galleries.router,
+        people.router,
+        faces.router,
+        keys.router,
+        status.router,
+        status.open_router,
+    ):
+        app.include_router(router)
+    app.openapi = partial(build_document, app)  # type: ignore[method-assign]
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    runtime: Runtime = app.state.runtime
+    upkeep = asyncio.create_task(_keep_up(runtime.service))
+    yield
+    upkeep.cancel()
+    runtime.workers.close()
+    runtime.service.database.close()
+
+
+async def _keep_up(service: Service) -> None:
+    """An idle process must also forget the people that another one deleted."""
+    while True:
+        with suppress(FaceoddsError):
+            await asyncio.to_thread(service.follower.catch_up)
+            await asyncio.to_thread(service.database.finish_erasure)
+        await asyncio.sleep(_UPKEEP_SECONDS)

@@ -1,0 +1,110 @@
+"""A call's fields, from multipart or from JSON."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pydantic_core
+from fastapi import Request
+from starlette.datastructures import UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
+
+from faceodds.errors import (
+    InvalidInputError,
+    MalformedError,
+    TooLargeError,
+    UnsupportedMediaError,
+)
+from faceodds.limits import MAX_JSON_VALUES, MAX_PHOTO_BYTES, MAX_REQUEST_BYTES
+
+Fields = dict[str, Any]
+
+JSON = "application/json"
+MULTIPART = "multipart/form-data"
+PHOTO_FIELDS = ("image", "other")
+# In multipart, these come as JSON text.
+JSON_FIELDS = ("metadata", "eyes", "other_eyes", "embedding", "other_embedding")
+# A form's blank box means "not given", but only where that leaves no other value in force.
+_MAY_BE_BLANK = (*JSON_FIELDS, "encoder", "max_false_match_rate")
+_ROOM_FOR_FIELDS = 1024 * 1024
+_MAX_PARTS = 32
+
+
+class _InMemoryParser(MultiPartParser):
+    spool_max_size = MAX_REQUEST_BYTES  # A photo must never land in a temporary file.
+
+
+def media_type(request: Request) -> str:
+    return request.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
+def max_body_bytes(request: Request, photos: int) -> int:
+    # Base64 adds a third, and its line breaks a little more.
+    each = MAX_PHOTO_BYTES if media_type(request) == MULTIPART else MAX_PHOTO_BYTES * 3 // 2
+    return min(photos * each + _ROOM_FOR_FIELDS, MAX_REQUEST_BYTES)
+
+
+async def receive_fields(request: Request) -> Callable[[], Fields]:
+    """Take in the body. What is returned finishes the parsing, which is work for a thread."""
+    if request.scope["query_string"]:
+        raise InvalidInputError("field_in_query", "This call's fields go in the body, not the URL.")
+    if media_type(request) == JSON:
+        body = await request.body()
+        return lambda: parse_json_object(body)
+    if media_type(request) == MULTIPART:
+        parts = await receive_parts(request)
+        return lambda: _fields_from(parts)
+    raise UnsupportedMediaError(
+        "unsupported_body", f"Send {MULTIPART} (with curl: -F image=@photo.jpg) or {JSON}."
+    )
+
+
+async def receive_parts(request: Request) -> dict[str, str | bytes]:
+    """Files as bytes, other parts as text."""
+    parser = _InMemoryParser(
+        request.headers,
+        request.stream(),
+        max_files=_MAX_PARTS,
+        max_fields=_MAX_PARTS,
+        max_part_size=MAX_REQUEST_BYTES,
+    )
+    try:
+        form = await parser.parse()
+    except MultiPartException as error:
+        raise MalformedError("bad_multipart", error.message) from None
+    parts: dict[str, str | bytes] = {}
+    try:
+        for name, value in form.multi_items():
+            if name in parts:
+                raise InvalidInputError("repeated_field", f"{name[:60]!r} is given twice.")
+            parts[name] = await value.read() if isinstance(value, UploadFile) else value
+    finally:
+        await form.close()
+    return parts
+
+
+def parse_json_object(text: bytes) -> Fields:
+    fields = _parse_json(text, "The body")
+    if not isinstance(fields, dict):
+        raise InvalidInputError("invalid_field", "The body must be a JSON object.")
+    return fields
+
+
+def _fields_from(parts: dict[str, str | bytes]) -> Fields:
+    return {
+        name: _parse_json(value, name) if name in JSON_FIELDS else value
+        for name, value in parts.items()
+        if value or name not in _MAY_BE_BLANK
+    }
+
+
+def _parse_json(text: str | bytes, what: str) -> Any:
+    data = text.encode() if isinstance(text, str) else text
+    # A parsed value takes many times the room of its text.
+    if len(data) > MAX_JSON_VALUES and sum(map(data.count, b",[{")) > MAX_JSON_VALUES:
+        raise TooLargeError("request_too_large", f"{what} has over {MAX_JSON_VALUES:,} values.")
+    try:
+        return pydantic_core.from_json(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise MalformedError("bad_json", f"{what} is not UTF-8 text.") from None
+    except ValueError as error:
+        raise MalformedError("bad_json", f"{what} is not JSON: {error}.") from None

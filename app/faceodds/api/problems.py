@@ -1,0 +1,49 @@
+"""Our errors as RFC 9457 problem documents: the one place that maps them to HTTP."""
+
+import logging
+import traceback
+from http import HTTPStatus
+
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from faceodds import errors
+from faceodds.results import Problem
+
+PROBLEM_JSON = "application/problem+json"
+
+logger = logging.getLogger(__name__)
+
+
+def problem_for(error: Exception) -> Problem:
+    match error:
+        case errors.FaceoddsError():
+            return _problem(error.status, error.code, error.detail)
+        case RequestValidationError():
+            return problem_for(errors.invalid_fields(error.errors()))
+        case HTTPException():
+            code = HTTPStatus(error.status_code).name.lower()
+            return _problem(error.status_code, code, f"{error.detail.rstrip('.')}.")
+        case ClientDisconnect():
+            return _problem(400, "disconnected", "The connection closed during the upload.")
+    # Without its message, which could quote a label or features.
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    logger.error("Unexpected %s\n%s", type(error).__name__, frames)
+    return _problem(500, "internal_error", "The service failed. Its log says where.")
+
+
+def reply_with_problem(_request: Request, error: Exception) -> Response:
+    problem = problem_for(error)
+    headers = dict(error.headers or {}) if isinstance(error, HTTPException) else {}
+    if isinstance(error, errors.UnauthorizedError):
+        headers["WWW-Authenticate"] = "Bearer"
+    if isinstance(error, errors.TryAgainError):
+        headers["Retry-After"] = str(error.retry_after)
+    return Response(problem.model_dump_json(), problem.status, headers, PROBLEM_JSON)
+
+
+def _problem(status: int, code: str, detail: str) -> Problem:
+    printable = detail.encode(errors="replace").decode()
+    return Problem(title=HTTPStatus(status).phrase, status=status, code=code, detail=printable)

@@ -1,0 +1,114 @@
+"""The routes that take one photo, or two."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from fastapi import Request, Response
+
+from faceodds.api.bodies import JSON, receive_fields
+from faceodds.api.guard import current_caller, guarded_router, needs
+from faceodds.api.openapi import documented
+from faceodds.api.runtime import runtime_of
+from faceodds.calls import Call, CompareCall, DetectCall, EnrollCall, IdentifyCall, VerifyCall
+from faceodds.matching.caller import Caller
+from faceodds.matching.detect import detect, embed
+from faceodds.matching.enroll import enroll
+from faceodds.matching.identify import identify
+from faceodds.matching.verify import compare, verify
+from faceodds.records import Record, Role
+from faceodds.results import (
+    Comparison,
+    Detection,
+    Embeddings,
+    Enrollment,
+    Identification,
+    Verification,
+)
+
+SomeCall = TypeVar("SomeCall", bound=Call)
+
+router = guarded_router("Matching")
+
+
+async def _answer(
+    request: Request,
+    call: type[SomeCall],
+    use_case: Callable[[Caller, SomeCall], Record],
+    status: int = 200,
+) -> Response:
+    fields = await receive_fields(request)
+
+    def work() -> str:
+        return use_case(current_caller(request), call.parse(fields())).model_dump_json()
+
+    return Response(await runtime_of(request).workers.run(work), status, media_type=JSON)
+
+
+@router.post(
+    "/enroll",
+    status_code=201,
+    response_model=Enrollment,
+    **documented("Enroll a face under a label", 404, 409, 507, call=EnrollCall),
+)
+@needs(Role.ENROLL, photos=1)
+async def enroll_face(request: Request) -> Response:
+    """The face is on disk before the reply, and the next search on any worker sees it.
+
+    Sending the same photo again adds nothing, so a retry is safe.
+    """
+    return await _answer(request, EnrollCall, enroll, 201)
+
+
+@router.post(
+    "/identify",
+    response_model=Identification,
+    **documented("Find out who is in a photo", 404, call=IdentifyCall),
+)
+@needs(Role.IDENTIFY, photos=1)
+async def identify_faces(request: Request) -> Response:
+    """Go by each face's `match`: null means unknown. A photo with no face gives `faces: []`."""
+    return await _answer(request, IdentifyCall, identify)
+
+
+@router.post(
+    "/verify",
+    response_model=Verification,
+    **documented("Check a photo against one enrolled person", 404, 409, call=VerifyCall),
+)
+@needs(Role.IDENTIFY, photos=1)
+async def verify_person(request: Request) -> Response:
+    """A suspended person never matches, and neither does a face too poor to judge."""
+    return await _answer(request, VerifyCall, verify)
+
+
+@router.post(
+    "/compare",
+    response_model=Comparison,
+    **documented("Check whether two photos show one person", call=CompareCall),
+)
+@needs(Role.IDENTIFY, photos=2)
+async def compare_photos(request: Request) -> Response:
+    """Nothing is stored."""
+    return await _answer(request, CompareCall, compare)
+
+
+@router.post(
+    "/detect",
+    response_model=Detection,
+    **documented("Find the faces in a photo", call=DetectCall),
+)
+@needs(Role.IDENTIFY, photos=1)
+async def detect_faces(request: Request) -> Response:
+    """Largest first, each with its landmarks and quality."""
+    return await _answer(request, DetectCall, detect)
+
+
+@router.post(
+    "/embed",
+    response_model=Embeddings,
+    **documented("Get the embedding of each face in a photo", call=DetectCall),
+)
+@needs(Role.ENROLL, photos=1)
+async def embed_faces(request: Request) -> Response:
+    """In later JSON calls, an embedding and its `encoder` can stand for `image`."""
+    return await _answer(request, DetectCall, embed)

@@ -1,0 +1,26 @@
+"""Is the service up, and what does it run?"""
+
+from fastapi import APIRouter, Request
+
+from faceodds.api.guard import CurrentCaller, guarded_router, needs
+from faceodds.api.openapi import documented
+from faceodds.api.runtime import runtime_of
+from faceodds.records import Role
+from faceodds.results import Health, ModelInfo
+
+open_router = APIRouter(tags=["Service"])
+router = guarded_router("Service")
+
+
+@open_router.get("/health", **documented("Check that the service is ready", 503, keyed=False))
+def health(request: Request) -> Health:
+    """Ready means that the model is loaded, the store answers and the index has caught up."""
+    service = runtime_of(request).service
+    service.follower.catch_up()
+    return Health(status="ok", model=service.model.name, notice=service.notice)
+
+
+@router.get("/model", **documented("Describe the model, its measures and the limits"))
+@needs(Role.IDENTIFY)
+def describe_model(caller: CurrentCaller) -> ModelInfo:
+    return caller.service.describe_model()

@@ -1,0 +1,124 @@
+"""Start-up: settle the store, the model and the key once, then serve in one process or several."""
+
+import gc
+import os
+import socket
+import ssl
+import sys
+from contextlib import suppress
+
+import uvicorn
+from fastapi import FastAPI
+from threadpoolctl import threadpool_limits
+from uvicorn.supervisors import Multiprocess
+
+from faceodds.api.app import create_app
+from faceodds.api.banner import announce
+from faceodds.api.logs import configure_logs
+from faceodds.cores import usable_cores
+from faceodds.errors import SetupError
+from faceodds.gallery.database import Database, open_database
+from faceodds.matching.first_key import ensure_admin_key
+from faceodds.matching.models import (
+    ModelSource,
+    adopt_model,
+    choose_model,
+    pipeline_for,
+    read_model,
+)
+from faceodds.matching.service import open_service
+from faceodds.settings import Settings
+
+_CHOSEN_MODEL = "FACEODDS_CHOSEN_MODEL"  # from the parent to its worker processes
+
+
+def serve(settings: Settings) -> None:
+    configure_logs()
+    _check_tls(settings)
+    with _bind(settings) as listener:
+        database = open_database(settings)
+        source = choose_model(settings, database)
+        app: FastAPI | str
+        if settings.workers == 1:
+            app = _load_app(settings, database, source)
+        else:
+            app = f"{__name__}:worker_app"
+            # What would stop every worker is said here, once and clearly.
+            pipeline_for(source, settings.weights_dir)
+            adopt_model(database, source)
+        key = None if settings.api_key else ensure_admin_key(database, settings.key_file)
+        url = _url(settings, listener)
+        with suppress(OSError):  # A replica may have no data directory to write to.
+            settings.address_file.write_text(f"{url}\n")
+        listener.listen(2048)
+        announce(settings, source, url, key)
+        config = uvicorn.Config(
+            app,
+            factory=settings.workers > 1,
+            workers=settings.workers,
+            ssl_certfile=settings.tls_cert,
+            ssl_keyfile=settings.tls_key,
+            log_level="warning",
+            access_log=False,  # A URL's query may hold a label.
+            server_header=False,
+            ws="none",
+            timeout_worker_healthcheck=60,
+        )
+        if settings.workers == 1:
+            uvicorn.Server(config).run([listener])
+            return
+        os.environ.update(settings.as_environment() | {_CHOSEN_MODEL: source.reference})
+        Multiprocess(config, sockets=[listener]).run()
+
+
+def worker_app() -> FastAPI:
+    configure_logs()
+    settings = Settings()
+    return _load_app(settings, open_database(settings), read_model(os.environ[_CHOSEN_MODEL]))
+
+
+def _load_app(settings: Settings, database: Database, source: ModelSource) -> FastAPI:
+    threads = -(-usable_cores() // settings.workers)
+    app = create_app(open_service(settings, database, source, threads), settings, threads)
+    # Requests are the unit of parallel work; libraries' own threads would only fight over cores.
+    threadpool_limits(1)
+    # A thread back from inference should not wait the default 5 ms for the interpreter.
+    sys.setswitchinterval(0.0005)
+    gc.freeze()
+    return app
+
+
+def _check_tls(settings: Settings) -> None:
+    if settings.tls_cert is None and settings.tls_key is None:
+        return
+    if settings.tls_cert is None:
+        raise SetupError("bad_tls", "--tls-key needs --tls-cert.")
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(settings.tls_cert, settings.tls_key)
+    except OSError as error:
+        raise SetupError(
+            "bad_tls", f"Cannot load the TLS certificate and its key, both as PEM: {error}"
+        ) from error
+
+
+def _bind(settings: Settings) -> socket.socket:
+    """Takes the port before the slow steps. Connections are refused until it listens."""
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    # Naming the protocol is what makes asyncio turn Nagle's algorithm off.
+    listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((settings.host, settings.port))
+    except OSError as error:
+        listener.close()
+        raise SetupError(
+            "cannot_listen",
+            f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}.",
+        ) from error
+    return listener
+
+
+def _url(settings: Settings, listener: socket.socket) -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
+    scheme = "https" if settings.tls_cert else "http"
+    return f"{scheme}://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"

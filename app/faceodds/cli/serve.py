@@ -1,0 +1,38 @@
+"""`faceodds serve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from faceodds.cli.options import DatabaseUrl, DataDir, WeightsDir, load_settings
+
+
+def serve(
+    host: Annotated[str | None, Option(help="The address.", show_default="127.0.0.1")] = None,
+    port: Annotated[int | None, Option(help="0 takes a free one.", show_default="8000")] = None,
+    data_dir: DataDir = None,
+    model: Annotated[
+        str | None,
+        Option(
+            help="sface, builtin, or a folder from `faceodds train`.",
+            show_default="the store's own, else sface, else builtin",
+        ),
+    ] = None,
+    weights_dir: WeightsDir = None,
+    database_url: DatabaseUrl = None,
+    workers: Annotated[
+        int | None, Option(help="Processes. They share out the cores.", show_default="1")
+    ] = None,
+    queue_size: Annotated[
+        int | None, Option(help="Requests in progress before a 503.", show_default="256")
+    ] = None,
+    tls_cert: Annotated[Path | None, Option(help="Serve HTTPS with this PEM certificate.")] = None,
+    tls_key: Annotated[Path | None, Option(help="The certificate's private key.")] = None,
+) -> None:
+    """Run the service. Each option is also FACEODDS_<NAME>, as is FACEODDS_API_KEY."""
+    settings = load_settings(**locals())
+
+    from faceodds.api import server
+
+    server.serve(settings)
