@@ -17,6 +17,7 @@ from faceodds_model.projector import Projector
 from faceodds_model.vectors import Floats, Singles, unit
 
 SHIPPED_MODELS = ("sface", "builtin")
+CARD_FILE = "README.md"
 NETWORK_FILE = "network.onnx"
 
 

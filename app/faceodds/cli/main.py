@@ -6,6 +6,7 @@ import typer
 
 from faceodds.cli.keys import keys
 from faceodds.cli.serve import serve
+from faceodds.cli.train import train
 from faceodds.errors import FaceoddsError
 
 # 1 is kept for a clean "no", such as a failed verification, and 2 is a wrong command line.
@@ -20,6 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(serve)
+app.command()(train)
 app.add_typer(keys, name="keys")
 
 

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -39,30 +39,38 @@ class Fitted:
     liu_p: float
 
 
-def fit_measures(samples: Samples, source: Source, settings: Settings, report: Report) -> Fitted:
+def fit_optimal(samples: Samples, source: Source, settings: Settings) -> Fitted:
+    """The projector, `optimal`, and the measures that work on discriminant features as they are."""
     rng = np.random.default_rng(settings.seed)
-    report("Finding discriminant features")
     validation = CrossValidation(samples, source.spaces, source.cue_names, settings, rng)
     ridge = validation.best_ridge() if settings.ridge is None else settings.ridge
     whole = ProjectorFit(samples, source.spaces, source.cue_names, settings, rng)
     projector = whole.projector(ridge, rng)
-    layout = projector.layout
+    pairs = validation.pairs(ridge, projector.layout)
+    width = projector.layout.discriminants
+    liu_p = settings.liu_p or best_liu_p(pairs, width)
+    measures = [
+        fit_pooled(projector.layout, pairs, len(samples.repeated_people())),
+        *baselines.discriminant_measures(width, liu_p),
+    ]
+    return Fitted(projector, {measure.name: measure for measure in measures}, ridge, liu_p)
+
+
+def fit_measures(samples: Samples, source: Source, settings: Settings, report: Report) -> Fitted:
+    report("Fitting discriminant features and optimal")
+    fitted = fit_optimal(samples, source, settings)
+    projector = fitted.projector
     templates = samples.with_vectors(projector.project(samples.vectors, samples.cues))
     components = baselines.Components.of(projector, templates)
-
-    report("Fitting optimal")
-    pairs = validation.pairs(ridge, layout)
-    liu_p = settings.liu_p or best_liu_p(pairs, layout.discriminants)
     measures = [
-        fit_pooled(layout, pairs, len(samples.repeated_people())),
+        *fitted.measures.values(),
         baselines.pca_mahalanobis(components, settings.terms),
-        baselines.soft_lda(components, settings.terms, ridge),
+        baselines.soft_lda(components, settings.terms, fitted.ridge),
         baselines.bayesian(components, settings.terms),
         *baselines.whitened_cosines(components),
-        *baselines.discriminant_measures(layout.discriminants, liu_p),
     ]
-    for name, path in projection_paths(layout, templates, components, settings).items():
-        report(f"Fitting {name}")
+    report("Fitting optimal_projections and optimal_raw")
+    for path in projection_paths(projector.layout, templates, components, settings).values():
         measures += deque(path, maxlen=1)
     by_name = {measure.name: measure for measure in measures}
-    return Fitted(projector, {name: by_name[name] for name in SUMMARIES}, ridge, liu_p)
+    return replace(fitted, measures={name: by_name[name] for name in SUMMARIES})

@@ -9,8 +9,8 @@ from faceodds_model.layout import Layout
 from faceodds_model.projector import Projector, measure_traits
 from faceodds_model.training.samples import Samples
 from faceodds_model.training.settings import Settings
-from faceodds_model.training.subspaces import Scatter, discriminants, principal_axes
-from faceodds_model.vectors import Floats, Integers, lengths, unit
+from faceodds_model.training.subspaces import RANK_TOLERANCE, Scatter, discriminants, principal_axes
+from faceodds_model.vectors import Floats, Integers, unit
 
 _SPACE_COMPONENTS = 64
 _SPACE_WIDTH = 14
@@ -40,7 +40,8 @@ class ProjectorFit:
         settings: Settings,
         rng: np.random.Generator,
     ) -> None:
-        self._samples, self._cue_names, self._settings = samples, cue_names, settings
+        self._cue_names, self._settings = cue_names, settings
+        self._limits = _length_limits(samples.vectors)
         self._mean = samples.vectors[samples.conditions == 0].mean(axis=0, dtype=np.float64)
         centred = np.subtract(samples.vectors, self._mean, dtype=np.float32)
         repeated = samples.repeated_people()
@@ -54,16 +55,20 @@ class ProjectorFit:
             reduced = centred[:, columns] @ axes.astype(np.float32)
             return _Subspace(columns, axes, Scatter.of(reduced, samples.people, repeated)), reduced
 
-        self._whole, self._reduced = analyse(slice(None), settings.components)
+        self._whole, reduced = analyse(slice(None), settings.components)
+        self._samples = samples.with_vectors(reduced)
+        # A space can be blank, as colour is in grey photos.
+        energies = np.einsum("ij,ij->j", centred, centred)
         self._spaces = {
             name: analyse(columns, _SPACE_COMPONENTS)[0]
             for name, columns in spaces.items()
-            if len(spaces) > 1
+            if len(spaces) > 1 and energies[columns].sum() > RANK_TOLERANCE * energies.sum()
         }
 
     def discriminants(self, features: Floats, ridges: tuple[float, ...]) -> list[Floats]:
         """Other people's discriminant features, under each ridge."""
-        reduced = (features - self._mean) @ self._whole.axes
+        centred = np.subtract(features, self._mean, dtype=np.float32)
+        reduced = centred @ self._whole.axes.astype(np.float32)
         width = self._settings.discriminants
         return [reduced @ _rotation(self._whole, ridge, width) for ridge in ridges]
 
@@ -79,13 +84,12 @@ class ProjectorFit:
         widths = tuple(block.shape[1] for block in blocks)
 
         as_taken = self._samples.conditions == 0
-        placed = self._reduced[as_taken] @ rotation
+        placed = self._samples.vectors[as_taken] @ rotation
         anchors = _fit_anchors(placed, self._samples.people[as_taken], rng)
         traits = measure_traits(placed, anchors)
         cues = self._samples.cues if self._cue_names else None
         cues = np.empty((1, 0)) if cues is None else cues
         spreads = np.concatenate([traits.std(axis=0), cues.std(axis=0)])
-        shortest, longest = _length_limits(lengths(self._samples.vectors))
         return Projector(
             layout=Layout(widths[0], tuple(self._spaces), widths[1:], self._cue_names),
             mean=self._mean,
@@ -94,8 +98,8 @@ class ProjectorFit:
             anchors=anchors,
             centres=np.concatenate([traits.mean(axis=0), cues.mean(axis=0)]),
             spreads=np.where(spreads > 1e-6, spreads, 1.0),
-            shortest=shortest,
-            longest=longest,
+            shortest=self._limits[0],
+            longest=self._limits[1],
         )
 
 
@@ -116,7 +120,8 @@ def _fit_anchors(placed: Floats, people: Integers, rng: np.random.Generator) -> 
     return means.astype(np.float32)
 
 
-def _length_limits(seen: Floats) -> tuple[float, float]:
+def _length_limits(features: Floats) -> tuple[float, float]:
+    seen = np.sqrt(np.einsum("ij,ij->i", features, features, dtype=np.float64))
     shortest = float(seen.min()) / _LENGTH_MARGIN
     if seen.min() > _ABOVE_UNIT_LENGTH**2:
         shortest = max(shortest, _ABOVE_UNIT_LENGTH)

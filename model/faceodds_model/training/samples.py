@@ -54,7 +54,7 @@ class Samples:
         return people[counts > 1]
 
     def deal(self, shares: Floats, rng: np.random.Generator) -> Integers:
-        """Each row's group. People are kept whole, and each group gets its share of the repeated."""
+        """Each row's group. People stay whole, and each group has its share of the repeated."""
         people, rows = np.unique(self.people, return_inverse=True)
         repeated = np.isin(people, self.repeated_people())
         groups = np.empty(len(people), int)

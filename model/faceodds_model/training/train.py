@@ -11,6 +11,7 @@ from faceodds_model.training.calibration import fit_calibration
 from faceodds_model.training.fit import Report, Source, fit_measures
 from faceodds_model.training.samples import Samples
 from faceodds_model.training.settings import Settings
+from faceodds_model.vectors import Flags
 
 # People with two photos or more.
 FEWEST_TO_FIT = 10
@@ -34,15 +35,14 @@ def train_model(
     source: Source,
     settings: Settings,
     report: Report = lambda step: None,
+    is_held_out: Flags | None = None,
 ) -> Trained:
+    """`is_held_out` marks the rows of the people to calibrate on; without it they are drawn."""
+    check_enough_people(len(samples.repeated_people()))
     _check_numbers(samples, source)
-    repeated = len(samples.repeated_people())
-    check_enough_people(repeated)
-    aside = np.clip(
-        math.ceil(settings.held_out * repeated), FEWEST_TO_CALIBRATE, repeated - FEWEST_TO_FIT
-    )
     rng = np.random.default_rng(settings.seed)
-    is_held_out = samples.deal(np.array([repeated - aside, aside]), rng) == 1
+    if is_held_out is None:
+        is_held_out = _draw_held_out(samples, settings.held_out, rng)
     fitted = fit_measures(samples.take(~is_held_out), source, settings, report)
 
     report("Calibrating on held-out people")
@@ -71,8 +71,17 @@ def check_enough_people(repeated: int) -> None:
         )
 
 
+def _draw_held_out(samples: Samples, share: float, rng: np.random.Generator) -> Flags:
+    repeated = len(samples.repeated_people())
+    aside = min(max(math.ceil(share * repeated), FEWEST_TO_CALIBRATE), repeated - FEWEST_TO_FIT)
+    return samples.deal(np.array([repeated - aside, aside]), rng) > 0
+
+
 def _check_numbers(samples: Samples, source: Source) -> None:
-    if not (np.abs(samples.vectors) < _LARGEST_FEATURE).all():
+    for name, columns in source.spaces.items():
+        if not samples.vectors[:, columns].size:
+            raise ModelError(f"The feature space {name!r} has no columns.")
+    if not max(-float(samples.vectors.min()), float(samples.vectors.max())) < _LARGEST_FEATURE:
         raise ModelError(f"Features must be finite numbers below {_LARGEST_FEATURE:g}.")
     if source.cue_names and (
         samples.cues is None

@@ -88,10 +88,8 @@ def best_liu_p(pairs: Pairs, width: int) -> float:
 def _laid_out(templates: Floats, own: Layout, wanted: Layout) -> Floats:
     """A fold with few photos spans fewer directions than the whole set; the rest are zero."""
     padded = np.zeros((len(templates), wanted.width), np.float32)
-    sources, targets = (
-        [slice(0, layout.discriminants), *layout.spaces.values()] for layout in (own, wanted)
-    )
-    for source, target in zip(sources, targets, strict=True):
+    moves = [(own.spaces.get(name, slice(0)), target) for name, target in wanted.spaces.items()]
+    for source, target in [(slice(own.discriminants), slice(0, wanted.discriminants)), *moves]:
         block = templates[:, source][:, : target.stop - target.start]
         padded[:, target.start : target.start + block.shape[1]] = block
     padded[:, wanted.coordinates :] = templates[:, own.coordinates :]

@@ -1,0 +1,43 @@
+"""What the commands that encode labelled photos have in common."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+if TYPE_CHECKING:
+    from faceodds.offline.photos import PassedOver
+
+_MOST_SHOWN = 10
+
+Photos = Annotated[Path, typer.Argument(help="A folder of <person>/<photo>, or a CSV manifest.")]
+NamedFaceOption = Annotated[
+    Literal["central", "largest"], typer.Option(help="Which of several faces is the named one.")
+]
+CacheDir = Annotated[
+    Path | None,
+    typer.Option(help="Where features are kept for the next run.", show_default="the user's cache"),
+]
+Cache = Annotated[bool, typer.Option(help="Keep the faces' features on disk.")]
+Replace = Annotated[bool, typer.Option("--replace", help="Write over an older model.")]
+
+
+def cache_folder(cache_dir: Path | None, cache: bool) -> Path | None:
+    """Says where, since features are biometric data that the user may want to delete."""
+    from faceodds.offline.feature_cache import default_cache_dir
+
+    if not cache:
+        return None
+    folder = cache_dir or default_cache_dir()
+    typer.echo(f"Features are kept in {folder}", err=True)
+    return folder
+
+
+def report_passed_over(passed_over: Sequence["PassedOver"]) -> None:
+    for entry in passed_over[:_MOST_SHOWN]:
+        # A file's name may hold a terminal's control codes.
+        line = f"Passed over {entry.where}: {entry.reason}."
+        typer.echo("".join(letter if letter.isprintable() else "?" for letter in line), err=True)
+    if len(passed_over) > _MOST_SHOWN:
+        typer.echo(f"Passed over {len(passed_over) - _MOST_SHOWN:,} more.", err=True)
