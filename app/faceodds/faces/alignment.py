@@ -19,10 +19,11 @@ TEMPLATE = (
 # The order of the landmarks in a mirrored face.
 MIRRORED = (1, 0, 2, 4, 3)
 # A detector's box around the template: centre x, centre y, width, height.
-_TEMPLATE_BOX = (56.0, 58.0, 78.0, 104.0)
+_TEMPLATE_BOX = (56.0, 65.0, 82.0, 108.0)
 # The nose tip against the line from between the eyes to the mouth, in units of its length.
-_NOSE_DEPTH = 0.5
-_NOSE_DROP = 0.55
+_NOSE_DEPTH = 0.3
+_NOSE_DROP = 0.57
+_EYE_GAP = 0.95
 
 
 def similarity(turn: complex, shift: complex) -> Points:
@@ -38,6 +39,16 @@ def fit_similarity(source: Points, target: Points) -> Points:
     turn = sum((s - start).conjugate() * (e - end) for s, e in zip(starts, ends, strict=True))
     turn /= sum(abs(s - start) ** 2 for s in starts)
     return similarity(turn, end - turn * start)
+
+
+def frame_of(landmarks: Points) -> Points:
+    """From the aligned face's points to the photo's.
+
+    The error is minimised in the aligned face. The other way round, a profile would be enlarged.
+    """
+    (a, _, x), (b, _, y) = fit_similarity(landmarks, np.array(TEMPLATE)).tolist()
+    turn = 1 / complex(a, b)
+    return similarity(turn, -turn * complex(x, y))
 
 
 def transform(matrix: Points, points: Points) -> Points:
@@ -70,7 +81,7 @@ def pose_of(landmarks: Points) -> Pose:
     upright = 1j / (mouth - eyes)
     tip, eye_gap = (nose - eyes) * upright, abs((right_eye - left_eye) * upright)
     # Turning moves the nose by the sine of the yaw and narrows the eyes by its cosine.
-    yaw = math.atan2(tip.real / _NOSE_DEPTH, eye_gap / 0.87)
+    yaw = math.atan2(tip.real / _NOSE_DEPTH, eye_gap / _EYE_GAP)
     pitch = math.atan2(_NOSE_DROP - tip.imag, _NOSE_DEPTH)
     return Pose(math.degrees(yaw), math.degrees(pitch), math.degrees(roll_of(landmarks)))
 

@@ -36,7 +36,6 @@ class Cues(NamedTuple):
     log_size: float  # log2 of the photo's pixels per pixel of the aligned face
     sharpness: float  # log of fine detail over contrast
     brightness: float  # log of the highlights' grey level, 0 for white
-    colour: float  # 0 for a grey photo
     yaw: float  # unsigned, in right angles
     pitch: float  # in right angles
     cut_off: float  # the share of the face that lies outside the photo

@@ -14,6 +14,7 @@ from faceodds.faces.alignment import (
     ALIGNED_SIDE,
     TEMPLATE,
     fit_similarity,
+    frame_of,
     pose_of,
     scale_of,
     similarity,
@@ -118,7 +119,7 @@ class Pipeline:
 
     def crop(self, face: Face) -> bytes:
         """A padded, upright JPEG of the face, with no metadata."""
-        to_photo = fit_similarity(np.array(TEMPLATE), face.landmarks)
+        to_photo = frame_of(face.landmarks)
         # Never enlarged, so that a small face is still known to be small when it is re-encoded.
         side = max(1, min(round(_CROP_SPAN * scale_of(to_photo)), _LARGEST_CROP_SIDE))
         to_aligned = similarity(_CROP_SPAN / side, -_CROP_MARGIN * (1 + 1j))
@@ -152,7 +153,7 @@ def rank(detections: Iterable[Detection], photo: Photo, choose: Choice) -> list[
 
 
 def _describe(photo: Photo, detection: Detection) -> Face:
-    to_photo = fit_similarity(np.array(TEMPLATE), detection.landmarks)
+    to_photo = frame_of(detection.landmarks)
     aligned = photo.view(to_photo, ALIGNED_SIDE, ALIGNED_SIDE)
     pose = pose_of(detection.landmarks)
     cues = measure_cues(photo, to_photo, aligned, pose, detection.confidence)

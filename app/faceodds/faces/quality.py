@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from faceodds.faces.alignment import scale_of, transform
+from faceodds.faces.exposure import brightness_of
 from faceodds.faces.face import Cues, Pixels, Points, Pose, Quality
 from faceodds.faces.photo import Photo
 
@@ -39,18 +40,15 @@ def measure_cues(
 ) -> Cues:
     inner = aligned[_TOP:_BOTTOM, _LEFT:_RIGHT]
     grey = cv2.cvtColor(inner, cv2.COLOR_RGB2GRAY).astype(np.float32)
-    brightness, contrast = (value.item() for value in cv2.meanStdDev(grey))
+    mean, contrast = (value.item() for value in cv2.meanStdDev(grey))
     # Smoothed first, so that sensor noise and JPEG blocks do not pass for detail.
     detail = cv2.meanStdDev(cv2.Laplacian(grey, cv2.CV_32F, ksize=5))[1].item() / 16
-    channels = cv2.mean(inner)[:3]
     grid = transform(to_photo, np.array(_GRID))
     inside = ((grid >= -0.5) & (grid <= (photo.width - 0.5, photo.height - 0.5))).all(axis=1)
     return Cues(
         log_size=math.log2(scale_of(to_photo)),
         sharpness=math.log((detail + 0.01) / (contrast + 1)),
-        # The highlights, not the mean: dark skin in good light is not a dark photo.
-        brightness=math.log((brightness + 2 * contrast + 1) / 256),
-        colour=(max(channels) - min(channels)) / (max(channels) + 1),
+        brightness=brightness_of(mean, contrast),
         yaw=abs(pose.yaw) / 90,
         pitch=pose.pitch / 90,
         cut_off=1 - np.count_nonzero(inside) / len(_GRID),
@@ -61,10 +59,10 @@ def measure_cues(
 def judge(cues: Cues) -> Quality:
     """A score under a half is not enrollable, and `reasons` says why."""
     grades = {
-        "small": _Scale(-2.5, -1.6, 0.0).grade(cues.log_size),
-        "blurred": _Scale(-3.4, -2.8, -1.8).grade(cues.sharpness),
-        "dark": _Scale(0.05, 0.12, 0.45).grade(math.exp(cues.brightness)),
-        "turned_away": _Scale(120, 60, 15).grade(cues.yaw * 90),
+        "small": _Scale(-2.6, -1.9, -0.5).grade(cues.log_size),
+        "blurred": _Scale(-1.65, -1.35, -0.4).grade(cues.sharpness),
+        "dark": _Scale(0.04, 0.08, 0.4).grade(math.exp(cues.brightness)),
+        "turned_away": _Scale(120, 60, 20).grade(cues.yaw * 90),
         "cut_off": _Scale(0.4, 0.2, 0.0).grade(cues.cut_off),
     }
     reasons = tuple(reason for reason, grade in grades.items() if grade < 0.5)

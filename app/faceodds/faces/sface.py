@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from faceodds.faces.alignment import ALIGNED_SIDE
-from faceodds.faces.face import Face, Floats
+from faceodds.faces.exposure import brighten
+from faceodds.faces.face import Cues, Face, Floats
 from faceodds.faces.network import Network, read_graph, take_pixels
 from faceodds.faces.pipeline import Pipeline
 from faceodds.faces.weights import SFACE, YUNET, read_weights
@@ -18,16 +19,18 @@ class SFaceEncoder:
     dimension = 128
 
     def __init__(self, onnx: bytes, threads: int, *, full_precision: bool) -> None:
-        self.fingerprint = SFACE.sha256
+        self.fingerprint = f"{SFACE.sha256} brightened"
         self.licences = {"SFace": "Apache-2.0"}
         self.spaces = {"sface": slice(0, self.dimension)}
         graph = take_pixels(read_graph(onnx), (1, ALIGNED_SIDE, ALIGNED_SIDE))
         self._network = Network(graph, threads, full_precision=full_precision)
 
     def encode(self, faces: Sequence[Face], *, mirror: bool) -> Floats:
-        directions = (1, -1) if mirror else (1,)
-        outputs = self._network.run(face.aligned[:, ::way] for face in faces for way in directions)
-        features: Floats = np.reshape(outputs, (len(faces), len(directions), -1)).mean(axis=1)
+        pictures = (brighten(face.aligned, Cues(*face.cues).brightness) for face in faces)
+        if mirror:
+            pictures = (view for picture in pictures for view in (picture, np.fliplr(picture)))
+        outputs = np.reshape(self._network.run(pictures), (len(faces), -1, self.dimension))
+        features: Floats = outputs.mean(axis=1)
         return features
 
 

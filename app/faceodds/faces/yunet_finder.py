@@ -1,129 +1,117 @@
-"""Finding faces with YuNet: a scan proposes them, and an upright close-up confirms each."""
+"""Finding faces with YuNet: a scan proposes them, and a close-up confirms each."""
 
 import cmath
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 
-import cv2
-import numpy as np
-
-from faceodds.faces.alignment import roll_of, similarity, transform
-from faceodds.faces.face import Choice, Detection, Points
+from faceodds.faces.alignment import roll_of, similarity
+from faceodds.faces.close_up import SIZE_TOLERANCE, look, straighten
+from faceodds.faces.face import Choice, Detection
 from faceodds.faces.photo import Photo
 from faceodds.faces.pipeline import rank
 from faceodds.faces.weights import YUNET
-from faceodds.faces.yunet import (
-    CENTRE,
-    CLOSE_UP_SIDE,
-    EXTENT,
-    GLANCE_SIDE,
-    LANDMARKS,
-    SCORE,
-    TILE_SIDE,
-    YuNet,
-)
+from faceodds.faces.yunet import LEAST_FACE, SCAN_SIDES, YuNet, to_detection
+from faceodds.limits import MAX_FACES_PER_PHOTO
 
-_PROPOSED = 0.5
-_CONFIRMED = 0.75
-_SURE = 0.88
-_CLOSE_UP_FACE = 96
-_MOST_LOOKS = 4
-_SETTLED_ROLL = math.radians(10)
+# The first scan looks for faces of this size, as far as this long side allows.
+_USUAL_LEAST_FACE = 44
+_USUAL_SCAN_SIDE = 1184
+# A smaller photo is enlarged to this.
+_LEAST_SCAN_SIDE = 96
+_CONFIRMED = 0.8
+# Degrees, clockwise: of one head, and of the whole photo.
+_TILTS = (40, -40)
+_TURNS = (90, -90, 180)
+_WRONG_WAYS_UP = tuple(range(45, 360, 45))
 
 
 class YuNetFinder:
     def __init__(self, yunet: YuNet) -> None:
-        self.fingerprint = f"{YUNET.sha256} close-up 1"
+        self.fingerprint = f"{YUNET.sha256} two-view close-up"
         self.licences = {"YuNet": "MIT"}
         self._yunet = yunet
 
     def detect(self, photo: Photo, choose: Choice, min_face_size: int) -> list[Detection]:
-        return self._confirm(photo, self._propose(photo, 0), choose)
+        def search(side: int, degrees: int) -> list[Detection]:
+            return self._confirm(photo, self._propose(photo, side, degrees), choose, min_face_size)
 
-    def refine(self, photo: Photo, guess: Detection) -> Detection | None:
-        return next(iter(self._look(photo, [guess])), None)
-
-    def _propose(self, photo, quarter):
-        side = max(photo.width, photo.height)
-        step = (
-            max(1, side / GLANCE_SIDE) if side <= 320 else max(side / 896, min(2, side / TILE_SIDE))
-        )
-        found = []
-        while True:
-            width, height = (max(1, round(n / step)) for n in (photo.width, photo.height))
-            if quarter % 2:
-                width, height = height, width
-            turn = step * 1j**quarter
-            to_photo = similarity(
-                turn,
-                complex(photo.width - 1, photo.height - 1) / 2
-                - turn * complex(width - 1, height - 1) / 2,
-            )
-            rows = self._yunet.scan(photo.view(to_photo, width, height))
-            boxes = np.hstack([rows[:, CENTRE] - rows[:, EXTENT] / 2, rows[:, EXTENT]])
-            for n in cv2.dnn.NMSBoxes(boxes, rows[:, SCORE], _PROPOSED, 0.3):
-                found.append(_detection(rows[n], to_photo))
-            if max(width, height) <= TILE_SIDE:
-                return _distinct(found)
-            step = min(step * 3, side / GLANCE_SIDE)
-
-    def _confirm(self, photo, guesses, choose):
-        guesses = rank(guesses, photo, choose)
-        if choose == "all":
-            return _distinct(self._look(photo, guesses))
-        for guess in guesses:
-            if found := self._look(photo, [guess]):
-                return found
+        long_side = max(photo.width, photo.height)
+        usual = min(_scan_side(long_side, _USUAL_LEAST_FACE), _USUAL_SCAN_SIDE)
+        finest = max(usual, _scan_side(long_side, max(min_face_size, LEAST_FACE)))
+        attempts = [
+            (finest if min_face_size else usual, 0),
+            *((usual, degrees) for degrees in _TURNS),
+            *((usual, degrees) for degrees in _TILTS),
+            (finest, 0),
+        ]
+        # Each is tried, once, if those before it found nothing.
+        for side, degrees in dict.fromkeys(attempts):
+            if not (found := search(side, degrees)):
+                continue
+            clearest = max(found, key=_confidence)
+            if (turned := straighten(self._yunet, photo, clearest, _WRONG_WAYS_UP)) is not clearest:
+                degrees = 90 * round(roll_of(turned.landmarks) / (math.pi / 2))
+                found = _distinct([turned, *search(side, degrees)])
+            # Where faces are barely large enough to be seen, there are likely to be more.
+            barely_seen = SIZE_TOLERANCE * LEAST_FACE * long_side / side
+            if side < finest and min(face.size for face in found) < barely_seen:
+                found = _distinct(found + search(finest, degrees))
+            return found
         return []
 
-    def _look(self, photo: Photo, guesses: Sequence[Detection]) -> list[Detection]:
-        settled = []
-        for looks_left in reversed(range(_MOST_LOOKS)):
-            frames = [_frame(guess) for guess in guesses]
-            views = (photo.view(frame, CLOSE_UP_SIDE, CLOSE_UP_SIDE) for frame in frames)
-            again = []
-            for frame, rows in zip(frames, self._yunet.inspect(views), strict=True):
-                row = _consensus(rows)
-                if row is not None:
-                    tilted = abs(roll_of(row[LANDMARKS].reshape(5, 2))) > _SETTLED_ROLL
-                    off = abs(math.log(row[EXTENT].max() / _CLOSE_UP_FACE)) > 0.2
-                    (again if looks_left and (tilted or off) else settled).append(
-                        _detection(row, frame)
-                    )
-            if not (guesses := again):
-                break
-        return [found for found in settled if found.confidence >= _CONFIRMED]
+    def refine(self, photo: Photo, guess: Detection) -> Detection | None:
+        (face,) = look(self._yunet, photo, [guess])
+        return face if face.confidence >= _CONFIRMED else None
+
+    def _propose(self, photo: Photo, side: int, degrees: int) -> list[Detection]:
+        """Scan the photo, shrunk to `side`, for faces that are turned by about this much."""
+        turn = cmath.rect(1, math.radians(degrees))
+        cos, sin = abs(turn.real), abs(turn.imag)
+        spans = (cos * photo.width + sin * photo.height, sin * photo.width + cos * photo.height)
+        step = max(spans) / min(side, max(*spans, _LEAST_SCAN_SIDE))
+        width, height = (max(1, round(span / step)) for span in spans)
+        turn *= step
+        shift = complex(photo.width - 1, photo.height - 1) - turn * complex(width - 1, height - 1)
+        to_photo = similarity(turn, shift / 2)
+        rows = self._yunet.scan(photo.view(to_photo, width, height))
+        return [to_detection(row, to_photo) for row in rows]
+
+    def _confirm(
+        self, photo: Photo, guesses: list[Detection], choose: Choice, min_face_size: int
+    ) -> list[Detection]:
+        """Look closely, in the caller's order of choice, at no more guesses than it takes."""
+        waiting = rank(
+            (g for g in guesses if g.size * SIZE_TOLERANCE >= min_face_size), photo, choose
+        )
+        enough = MAX_FACES_PER_PHOTO + 1 if choose == "all" else 1
+        found: list[Detection] = []
+        while waiting and len(found) < enough:
+            count = enough
+            if choose == "largest":  # A guess's size is too rough to settle a near tie.
+                count = sum(guess.size * SIZE_TOLERANCE >= waiting[0].size for guess in waiting)
+            for seen in look(self._yunet, photo, waiting[:count]):
+                face = straighten(self._yunet, photo, seen, _TILTS)
+                if face.confidence >= _CONFIRMED and face.size >= min_face_size:
+                    found.append(face)
+            found = _distinct(found)
+            del waiting[:count]
+        return found
 
 
-def _frame(guess: Detection) -> Points:
-    turn = cmath.rect(guess.size / _CLOSE_UP_FACE, roll_of(guess.landmarks))
-    return similarity(turn, complex(guess.x, guess.y) - turn * (CLOSE_UP_SIDE - 1) / 2 * (1 + 1j))
+def _scan_side(long_side: int, face_size: int) -> int:
+    """The least to which a photo can be shrunk with faces of this size still seen."""
+    needed = long_side * LEAST_FACE / face_size
+    return next((side for side in SCAN_SIDES if side >= needed), SCAN_SIDES[-1])
 
 
-def _consensus(rows: Points) -> Points | None:
-    rows = rows[np.abs(rows[:, CENTRE] - CLOSE_UP_SIDE / 2).max(axis=1) < 0.25 * _CLOSE_UP_FACE]
-    if not len(rows):
-        return None
-    best = rows[:, SCORE].max()
-    weights = np.maximum(rows[:, SCORE] - (best - 0.15), 0)
-    row = weights @ rows / weights.sum()
-    row[SCORE] = best
-    return row
-
-
-def _detection(row: Points, to_photo: Points) -> Detection:
-    points = transform(to_photo, row[1:].reshape(7, 2))
-    cos, sin = abs(to_photo[0, 0]), abs(to_photo[1, 0])
-    width, height = (row[EXTENT] * math.hypot(cos, sin)).tolist()
-    if sin > cos:
-        width, height = height, width
-    x, y = points[0].tolist()
-    return Detection(x, y, width, height, float(row[SCORE]), points[2:])
-
-
-def _distinct(detections: Sequence[Detection]) -> list[Detection]:
+def _distinct(detections: Iterable[Detection]) -> list[Detection]:
+    """Several guesses may have led to one face; the most confident stands for it."""
     kept: list[Detection] = []
-    for one in sorted(detections, key=lambda d: -d.confidence):
-        if all(math.hypot(one.x - k.x, one.y - k.y) > 0.35 * max(one.size, k.size) for k in kept):
+    for one in sorted(detections, key=_confidence, reverse=True):
+        if all(math.hypot(one.x - k.x, one.y - k.y) > 0.3 * max(one.size, k.size) for k in kept):
             kept.append(one)
     return kept
+
+
+def _confidence(detection: Detection) -> float:
+    return detection.confidence
