@@ -1,0 +1,81 @@
+"""A gallery check and its findings, as callers see them. The service and the client share these."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from pydantic import Field
+
+from faceodds.calls import Call
+from faceodds.records import EXAMPLE_FACE_ID, EXAMPLE_PERSON_ID, Record
+
+DEFAULT_FALSE_PAIRS = 0.1
+EXAMPLE_CHECK_ID = "5e8a3b72-1c4d-4f09-b6e3-2d9f7a0c8b15"
+
+
+class CheckCall(Call):
+    max_false_pairs: float = Field(default=DEFAULT_FALSE_PAIRS, gt=0, le=1000)
+    """How many pairs of different people the whole check may be expected to list. At 0.1, about
+    one check in ten lists one."""
+
+
+class CheckState(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+
+
+class Check(Record):
+    check_id: str = Field(examples=[EXAMPLE_CHECK_ID])
+    state: CheckState
+    progress: float = Field(examples=[0.4])
+    """From 0 to 1. It starts again if the process that ran the check stopped."""
+    max_false_pairs: float = Field(examples=[DEFAULT_FALSE_PAIRS])
+    people: int | None = Field(examples=[None])
+    """How many people were compared. Null until the check is done."""
+    failure: str | None = Field(examples=[None])
+    """Why it failed."""
+    created_at: datetime
+    finished_at: datetime | None = Field(examples=[None])
+
+    @property
+    def is_over(self) -> bool:
+        return self.state in (CheckState.DONE, CheckState.FAILED)
+
+
+class PersonFace(Record):
+    """A person, and the face of theirs that a finding rests on."""
+
+    person: str = Field(examples=["Ada Lovelace"])
+    person_id: str = Field(examples=[EXAMPLE_PERSON_ID])
+    face_id: str = Field(examples=[EXAMPLE_FACE_ID])
+
+
+class DuplicatePair(Record):
+    first: PersonFace
+    """The one who was enrolled earlier."""
+    second: PersonFace
+    score: float = Field(examples=[14.2])
+    """Of those two faces, under the default measure."""
+    false_pairs: float = Field(examples=[3.0e-5])
+    """How many pairs of different people would look this alike in a gallery of this size."""
+
+
+class DuplicateGroup(Record):
+    """People who are likely one person. Each is in a pair with at least one of the others."""
+
+    rank: int = Field(examples=[1])
+    """1 for the surest group. A group that has been dealt with leaves a gap."""
+    people: list[PersonFace]
+    """Oldest first."""
+    pairs: list[DuplicatePair]
+    """Surest first."""
+
+
+class Misfit(PersonFace):
+    """A face that is clearly not that of the person whom their other faces show."""
+
+    other_face_id: str = Field(examples=[EXAMPLE_FACE_ID])
+    """One of those other faces. If the person has only these two, either may be the wrong one."""
+    looks_like: PersonFace | None = Field(examples=[None])
+    """Somebody else in the gallery whom the face matches."""
