@@ -4,6 +4,8 @@ import sys
 
 import typer
 
+from faceodds.cli.calibrate import calibrate
+from faceodds.cli.evaluate import evaluate
 from faceodds.cli.keys import keys
 from faceodds.cli.serve import serve
 from faceodds.cli.train import train
@@ -22,6 +24,8 @@ app = typer.Typer(
 )
 app.command()(serve)
 app.command()(train)
+app.command()(evaluate)
+app.command()(calibrate)
 app.add_typer(keys, name="keys")
 
 

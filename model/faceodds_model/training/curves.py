@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri
 
 from faceodds_model.calibration import Curve, Doubles
-from faceodds_model.vectors import Floats
+from faceodds_model.vectors import Flags, Floats
 
 # One standard normal stranger in 10,000 reaches this.
 MATCH_DEVIATE = 3.72
@@ -12,6 +12,7 @@ MATCH_DEVIATE = 3.72
 # A quantile is trusted if this many scores lie beyond it. A few wrong labels then cannot move it.
 _SCORES_BEYOND = 200
 _SHORTEST_REACH = 1.3
+_NARROWEST_SPREAD = 0.95
 _KNOT_SPACING = 0.7
 _EVENTS_TO_MEASURE = 3
 _RATIO_BANDWIDTH = 0.4
@@ -31,6 +32,17 @@ def deviate_curve(strangers: Floats) -> Curve:
     return Curve(_rising(scores, least_step * knots), knots)
 
 
+def deviate_line(deviates: Doubles) -> Curve:
+    """Takes another population's deviates to a standard normal, by their middle and upper tail.
+
+    The spread is never taken to be much below training's, since a small sample can miss a tail.
+    """
+    reach = _reach(len(deviates))
+    middle, upper = np.quantile(deviates, [0.5, ndtr(reach)])
+    spread = max((upper - middle) / reach, _NARROWEST_SPREAD)
+    return Curve(np.array([middle, middle + spread]), np.array([0.0, 1.0]))
+
+
 def tail_stretch(standings: Doubles, people: int) -> float:
     """How much wider than a standard normal's the strangers' tail must be taken to be."""
     reach = _reach(len(standings))
@@ -38,8 +50,9 @@ def tail_stretch(standings: Doubles, people: int) -> float:
     return float(max(seen, 1) + 2 / people)
 
 
-def measured_rate(pairs: int) -> float:
-    return min(_EVENTS_TO_MEASURE / pairs, 1.0)
+def measured_rate(different: Flags) -> float:
+    """The lowest rate that these pairs can show. The matrix holds each of them twice."""
+    return min(2 * _EVENTS_TO_MEASURE / int(different.sum()), 1.0)
 
 
 def log_rate_curve(stretch: float) -> Curve:
