@@ -1,0 +1,1 @@
+"""The `builtin` finder and encoder, whose trained arrays ship in the package."""

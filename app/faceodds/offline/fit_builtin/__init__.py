@@ -1,0 +1,1 @@
+"""Fitting the arrays that the `builtin` finder and encoder ship with."""
