@@ -27,6 +27,7 @@ class Settings(BaseSettings):
     workers: int = Field(default=1, ge=1)
     queue_size: int = Field(default=256, ge=1)
     api_key: SecretStr | None = None
+    root_path: str = Field(default="", pattern=r"^(/[\w.~-]+)*$")
     tls_cert: Path | None = None
     tls_key: Path | None = None
 

@@ -11,9 +11,10 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
 from faceodds.api.admission import Queue, RateLimiter
+from faceodds.api.observer import Observer
 from faceodds.api.openapi import DESCRIPTION, build_document
 from faceodds.api.problems import reply_with_problem
-from faceodds.api.routes import batches, faces, galleries, keys, matching, people, status
+from faceodds.api.routes import batches, faces, galleries, keys, matching, metrics, people, status
 from faceodds.api.runtime import Runtime
 from faceodds.api.workers import Workers
 from faceodds.errors import FaceoddsError
@@ -38,7 +39,7 @@ def create_app(service: Service, settings: Settings, threads: int) -> FastAPI:
         lifespan=_lifespan,
     )
     app.state.runtime = Runtime(
-        service, Workers(threads), Queue(settings.queue_size), RateLimiter()
+        service, Workers(threads, service.metrics), Queue(settings.queue_size), RateLimiter()
     )
     for router in (
         matching.router,
@@ -48,9 +49,11 @@ def create_app(service: Service, settings: Settings, threads: int) -> FastAPI:
         faces.router,
         keys.router,
         status.router,
+        metrics.router,
         status.open_router,
     ):
         app.include_router(router)
+    app.add_middleware(Observer, metrics=service.metrics)
     app.openapi = partial(build_document, app)  # type: ignore[method-assign]
     return app
 

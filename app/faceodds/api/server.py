@@ -5,6 +5,7 @@ import os
 import socket
 import ssl
 import sys
+import tempfile
 from contextlib import suppress
 
 import uvicorn
@@ -15,6 +16,7 @@ from uvicorn.supervisors import Multiprocess
 from faceodds.api.app import create_app
 from faceodds.api.banner import announce
 from faceodds.api.logs import configure_logs
+from faceodds.api.routes.metrics import SHARED_FOLDER_VARIABLE
 from faceodds.cores import usable_cores
 from faceodds.errors import SetupError
 from faceodds.gallery.database import Database, open_database
@@ -58,17 +60,23 @@ def serve(settings: Settings) -> None:
             workers=settings.workers,
             ssl_certfile=settings.tls_cert,
             ssl_keyfile=settings.tls_key,
-            log_level="warning",
-            access_log=False,  # A URL's query may hold a label.
+            root_path=settings.root_path,
+            log_config=None,
+            access_log=False,  # It would log whole URLs, which may hold labels.
+            # Longer than proxies keep an idle connection, so that they are the ones to close it.
+            timeout_keep_alive=75,
             server_header=False,
             ws="none",
             timeout_worker_healthcheck=60,
         )
         if settings.workers == 1:
-            uvicorn.Server(config).run([listener])
+            with suppress(KeyboardInterrupt):
+                uvicorn.Server(config).run([listener])
             return
-        os.environ.update(settings.as_environment() | {_CHOSEN_MODEL: source.reference})
-        Multiprocess(config, sockets=[listener]).run()
+        with tempfile.TemporaryDirectory(prefix="faceodds-metrics-") as folder:
+            shared = {_CHOSEN_MODEL: source.reference, SHARED_FOLDER_VARIABLE: folder}
+            os.environ.update(settings.as_environment() | shared)
+            Multiprocess(config, sockets=[listener]).run()
 
 
 def worker_app() -> FastAPI:

@@ -27,6 +27,9 @@ def serve(
     queue_size: Annotated[
         int | None, Option(help="Requests in progress before a 503.", show_default="256")
     ] = None,
+    root_path: Annotated[
+        str | None, Option(help="The prefix, such as /faces, that a proxy takes off each path.")
+    ] = None,
     tls_cert: Annotated[Path | None, Option(help="Serve HTTPS with this PEM certificate.")] = None,
     tls_key: Annotated[Path | None, Option(help="The certificate's private key.")] = None,
 ) -> None:

@@ -1,7 +1,7 @@
 """Who is calling, and what their key lets them reach."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
@@ -45,12 +45,13 @@ class Caller:
 
     @contextmanager
     def write(self) -> Iterator[Write]:
-        with self.service.database.write(self.grant.key_id) as write:
+        service = self.service
+        with service.metrics.timing("store"), service.database.write(self.grant.key_id) as write:
             yield write
         if write.erases:
             # Wipe the index now, not at the next search. The write stands either way.
             with suppress(UnavailableError):
-                self.service.follower.catch_up()
+                service.follower.catch_up()
 
     @contextmanager
     def write_to(self, gallery: str) -> Iterator[tuple[Write, AnyRow]]:
@@ -59,10 +60,12 @@ class Caller:
         with self.write() as write:
             yield write, read_gallery(write.connection, gallery_id)
 
-    def audit_decisions(
-        self, gallery: LiveGallery, action: str, decisions: Iterable[Decision]
+    def record_decisions(
+        self, gallery: LiveGallery, action: str, decisions: Sequence[Decision]
     ) -> None:
-        if not gallery.audit_decisions:
+        for _, _, matched in decisions:
+            self.service.metrics.decided(action, matched=matched)
+        if not (gallery.audit_decisions and decisions):
             return
         try:
             with self.write() as write:

@@ -3,21 +3,21 @@
 from faceodds.calls import DetectCall
 from faceodds.faces.face import Face
 from faceodds.matching.caller import Caller
-from faceodds.matching.probes import describe, find_faces
+from faceodds.matching.probes import describe, encode_faces, find_faces
 from faceodds.results import DetectedFace, Detection, EmbeddedFace, Embeddings, Pose
 
 
 def detect(caller: Caller, call: DetectCall) -> Detection:
-    faces = find_faces(caller.service.pipeline, call, call.face, call.min_face_size)
+    faces = find_faces(caller.service, call, call.face, call.min_face_size)
     return Detection(faces=[_detected(face) for face in faces])
 
 
 def embed(caller: Caller, call: DetectCall) -> Embeddings:
-    pipeline = caller.service.pipeline
-    faces = find_faces(pipeline, call, call.face, call.min_face_size)
-    features = pipeline.encode(faces, mirror=True).tolist()
+    service = caller.service
+    faces = find_faces(service, call, call.face, call.min_face_size)
+    features = encode_faces(service, faces, mirror=True).tolist()
     return Embeddings(
-        encoder=pipeline.fingerprint,
+        encoder=service.pipeline.fingerprint,
         faces=[
             EmbeddedFace(**vars(_detected(face)), embedding=embedding)
             for face, embedding in zip(faces, features, strict=True)

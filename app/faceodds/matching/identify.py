@@ -21,18 +21,16 @@ def identify(caller: Caller, call: IdentifyCall) -> Identification:
         for probe in read_probes(caller, call, call.face, call.min_face_size)
     ]
     matches = (face.match for face in faces)
-    caller.audit_decisions(
-        gallery,
-        "identify",
-        ((m.person_id, m.face_id, True) if m else (None, None, False) for m in matches),
-    )
+    decisions = [(m.person_id, m.face_id, True) if m else (None, None, False) for m in matches]
+    caller.record_decisions(gallery, "identify", decisions)
     return Identification(model=service.model.name, measure=call.measure, faces=faces)
 
 
 def identify_probe(
     service: Service, gallery: LiveGallery, probe: Probe, scoring: Scoring, limit: int
 ) -> IdentifiedFace:
-    candidates, max_rate = search(service, gallery, probe.template, scoring, limit)
+    with service.metrics.timing("search"):
+        candidates, max_rate = search(service, gallery, probe.template, scoring, limit)
     matched = probe.usable and candidates and candidates[0].false_match_rate <= max_rate
     return IdentifiedFace(
         **vars(probe.seen), match=candidates[0] if matched else None, candidates=candidates

@@ -8,9 +8,9 @@ from faceodds.calls import FaceCall, OneFace, PhotoCall, SomeFaces
 from faceodds.errors import InvalidInputError
 from faceodds.faces.face import Face
 from faceodds.faces.photo import open_photo
-from faceodds.faces.pipeline import Pipeline
 from faceodds.gallery.vectors import Vector
 from faceodds.matching.caller import Caller
+from faceodds.matching.service import Service
 from faceodds.records import Quality, Role
 from faceodds.results import Box, SeenFace
 from faceodds_model.errors import ModelError
@@ -38,14 +38,21 @@ def describe(face: Face) -> SeenFace:
 
 
 def find_faces(
-    pipeline: Pipeline, call: PhotoCall, choose: SomeFaces, min_face_size: int = 0
+    service: Service, call: PhotoCall, choose: SomeFaces, min_face_size: int = 0
 ) -> list[Face]:
     if call.image is None:
         raise InvalidInputError("missing_image", "Send a photo as `image`.")
-    photo = open_photo(call.image)
-    if call.eyes is not None or call.is_crop:
-        return [pipeline.locate(photo, eyes=call.eyes)]
-    return pipeline.find(photo, choose=choose, min_face_size=min_face_size)
+    with service.metrics.timing("decode"):
+        photo = open_photo(call.image)
+    with service.metrics.timing("detect"):
+        if call.eyes is not None or call.is_crop:
+            return [service.pipeline.locate(photo, eyes=call.eyes)]
+        return service.pipeline.find(photo, choose=choose, min_face_size=min_face_size)
+
+
+def encode_faces(service: Service, faces: list[Face], *, mirror: bool) -> Vector:
+    with service.metrics.timing("encode"):
+        return service.pipeline.encode(faces, mirror=mirror)
 
 
 def read_probes(
@@ -54,7 +61,7 @@ def read_probes(
     """Any number of faces, for a search. They go without their mirror images, for speed."""
     if call.embedding is not None:
         return [_from_embedding(caller, call)]
-    faces = find_faces(caller.service.pipeline, call, choose, min_face_size)
+    faces = find_faces(caller.service, call, choose, min_face_size)
     return _from_faces(caller, faces, mirror=False)
 
 
@@ -63,7 +70,7 @@ def read_one_probe(
 ) -> Probe:
     if call.embedding is not None:
         return _from_embedding(caller, call)
-    faces = find_faces(caller.service.pipeline, call, "all" if choose == "only" else choose)
+    faces = find_faces(caller.service, call, "all" if choose == "only" else choose)
     if not faces:
         raise InvalidInputError("no_face", f"No face was found in {what}.")
     if len(faces) > 1:
@@ -77,7 +84,7 @@ def read_one_probe(
 def _from_faces(caller: Caller, faces: list[Face], *, mirror: bool) -> list[Probe]:
     if not faces:
         return []
-    features = caller.service.pipeline.encode(faces, mirror=mirror)
+    features = encode_faces(caller.service, faces, mirror=mirror)
     templates = caller.service.model.project(features, np.array([face.cues for face in faces]))
     return [Probe(*parts) for parts in zip(faces, features, templates, strict=True)]
 

@@ -1,6 +1,6 @@
 """Everything that one process loads once and all requests share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from faceodds import limits
 from faceodds.calls import DEFAULT_MEASURE
@@ -8,6 +8,7 @@ from faceodds.faces.pipeline import Pipeline
 from faceodds.gallery.database import Database
 from faceodds.gallery.follower import Follower
 from faceodds.gallery.keys import Grant, digest_of
+from faceodds.matching.metrics import Metrics
 from faceodds.matching.models import (
     ModelSource,
     adopt_model,
@@ -31,6 +32,7 @@ class Service:
     follower: Follower
     configured_digest: str | None
     notice: str | None
+    metrics: Metrics = field(default_factory=Metrics)
 
     @property
     def model(self) -> Model:

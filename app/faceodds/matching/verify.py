@@ -33,7 +33,7 @@ def verify(caller: Caller, call: VerifyCall) -> Verification:
         model, probe, templates_of(model, faces), call, gallery, may_match=not person.suspended
     )
     face_id = faces[closest].uuid
-    caller.audit_decisions(gallery, "verify", [(person.uuid, face_id, verdict.match)])
+    caller.record_decisions(gallery, "verify", [(person.uuid, face_id, verdict.match)])
     return Verification(**vars(verdict), person_id=person.uuid, face_id=face_id)
 
 
@@ -43,6 +43,7 @@ def compare(caller: Caller, call: CompareCall) -> Comparison:
     probe = read_one_probe(caller, call, call.face, "`image`")
     other = read_one_probe(caller, call.second, call.face, "`other`")
     verdict, _ = judge(model, probe, other.template[None], call, None, may_match=other.usable)
+    caller.service.metrics.decided("compare", matched=verdict.match)
     explanation = _explain(model, call.measure, probe, other) if call.explain else None
     return Comparison(**vars(verdict), other=other.seen, explanation=explanation)
 

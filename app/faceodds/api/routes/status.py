@@ -5,6 +5,7 @@ from fastapi import APIRouter, Request
 from faceodds.api.guard import CurrentCaller, guarded_router, needs
 from faceodds.api.openapi import documented
 from faceodds.api.runtime import runtime_of
+from faceodds.matching.service import Service
 from faceodds.records import Role
 from faceodds.results import Health, ModelInfo
 
@@ -17,10 +18,20 @@ def health(request: Request) -> Health:
     """Ready means that the model is loaded, the store answers and the index has caught up."""
     service = runtime_of(request).service
     service.follower.catch_up()
-    return Health(status="ok", model=service.model.name, notice=service.notice)
+    return _healthy(service)
+
+
+@open_router.get("/health/live", **documented("Check that the process is alive", keyed=False))
+async def liveness(request: Request) -> Health:
+    """It asks nothing of the database, so an outage there gets no replica restarted."""
+    return _healthy(runtime_of(request).service)
 
 
 @router.get("/model", **documented("Describe the model, its measures and the limits"))
 @needs(Role.IDENTIFY)
 def describe_model(caller: CurrentCaller) -> ModelInfo:
     return caller.service.describe_model()
+
+
+def _healthy(service: Service) -> Health:
+    return Health(status="ok", model=service.model.name, notice=service.notice)
