@@ -22,9 +22,10 @@ def free_port():
 
 
 def clean_environment(**extra):
-    """Without the developer's own settings, and with the hub switched off."""
+    """Without the developer's own settings, and with the hub switched off. None unsets a name."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith("FACEODDS_")}
-    return kept | {"HF_HUB_OFFLINE": "1"} | {name: str(value) for name, value in extra.items()}
+    merged = kept | {"HF_HUB_OFFLINE": "1"} | extra
+    return {name: str(value) for name, value in merged.items() if value is not None}
 
 
 def run_faceodds(*arguments, env=None, **options):

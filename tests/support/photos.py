@@ -1,0 +1,36 @@
+"""Photos made from ORL portraits."""
+
+import base64
+import io
+
+from PIL import Image
+
+
+def encoded(image, format="PNG", **options):
+    file = io.BytesIO()
+    image.save(file, format, **options)
+    return file.getvalue()
+
+
+def opened(path):
+    with Image.open(path) as image:
+        return image.convert("RGB")
+
+
+def as_base64(photo):
+    return base64.b64encode(photo if isinstance(photo, bytes) else photo.read_bytes()).decode()
+
+
+def blank():
+    return encoded(Image.new("RGB", (200, 200), "grey"))
+
+
+def group(*portraits):
+    """Side by side, each smaller than the last."""
+    canvas = Image.new("RGB", (260 * len(portraits), 320), (60, 60, 60))
+    for place, path in enumerate(portraits):
+        scale = 2 - 0.3 * place
+        canvas.paste(
+            opened(path).resize((int(92 * scale), int(112 * scale))), (260 * place + 30, 40)
+        )
+    return encoded(canvas)
