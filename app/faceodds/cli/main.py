@@ -9,6 +9,7 @@ from faceodds.cli.evaluate import evaluate
 from faceodds.cli.keys import keys
 from faceodds.cli.serve import serve
 from faceodds.cli.train import train
+from faceodds.cli.weights import weights
 from faceodds.errors import FaceoddsError
 
 # 1 is kept for a clean "no", such as a failed verification, and 2 is a wrong command line.
@@ -26,6 +27,7 @@ app.command()(serve)
 app.command()(train)
 app.command()(evaluate)
 app.command()(calibrate)
+app.command()(weights)
 app.add_typer(keys, name="keys")
 
 

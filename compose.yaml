@@ -1,0 +1,68 @@
+# One container on SQLite:      docker compose up
+# Two replicas on PostgreSQL:   POSTGRES_PASSWORD=... docker compose --profile replicas up proxy
+
+x-faceodds: &faceodds
+  build:
+    context: .
+    args:
+      MODEL: ${MODEL:-sface}
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  restart: unless-stopped
+  stop_grace_period: 60s
+
+x-replica: &replica
+  <<: *faceodds
+  profiles: [replicas]
+  environment:
+    FACEODDS_API_KEY: ${FACEODDS_API_KEY:-}
+    FACEODDS_DATABASE_URL: postgresql://faceodds@postgres/faceodds
+    PGPASSWORD: ${POSTGRES_PASSWORD:-}
+  # It holds only the key that the first start makes.
+  volumes: ["key:/data"]
+  depends_on:
+    postgres:
+      condition: service_healthy
+
+services:
+  faceodds:
+    <<: *faceodds
+    environment:
+      FACEODDS_API_KEY: ${FACEODDS_API_KEY:-}
+    ports: ["127.0.0.1:8000:8000"]
+    volumes: ["data:/data"]
+
+  replica-1: *replica
+  replica-2: *replica
+
+  postgres:
+    image: pgvector/pgvector:pg17
+    profiles: [replicas]
+    environment:
+      POSTGRES_USER: faceodds
+      # PostgreSQL refuses to start without one.
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-}
+    volumes: ["postgres:/var/lib/postgresql/data"]
+    shm_size: 1gb
+    healthcheck:
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=faceodds]
+      interval: 2s
+      retries: 30
+    restart: unless-stopped
+
+  proxy:
+    image: caddy:2
+    profiles: [replicas]
+    environment:
+      REPLICAS: replica-1:8000 replica-2:8000
+    ports: ["127.0.0.1:8000:8000"]
+    volumes: ["./deploy/Caddyfile:/etc/caddy/Caddyfile:ro"]
+    depends_on: [replica-1, replica-2]
+    restart: unless-stopped
+
+volumes:
+  data:
+  key:
+  postgres:
