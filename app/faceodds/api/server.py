@@ -6,13 +6,14 @@ import socket
 import ssl
 import sys
 import tempfile
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import uvicorn
 from fastapi import FastAPI
 from threadpoolctl import threadpool_limits
 from uvicorn.supervisors import Multiprocess
 
+from faceodds.address import published_address
 from faceodds.api.app import create_app
 from faceodds.api.banner import announce
 from faceodds.api.logs import configure_logs
@@ -37,7 +38,7 @@ _CHOSEN_MODEL = "FACEODDS_CHOSEN_MODEL"  # from the parent to its worker process
 def serve(settings: Settings) -> None:
     configure_logs()
     _check_tls(settings)
-    with _bind(settings) as listener:
+    with _bind(settings) as listener, ExitStack() as held:
         database = open_database(settings)
         source = choose_model(settings, database)
         app: FastAPI | str
@@ -50,8 +51,7 @@ def serve(settings: Settings) -> None:
             adopt_model(database, source)
         key = None if settings.api_key else ensure_admin_key(database, settings.key_file)
         url = _url(settings, listener)
-        with suppress(OSError):  # A replica may have no data directory to write to.
-            settings.address_file.write_text(f"{url}\n")
+        held.enter_context(published_address(settings.address_file, url))
         listener.listen(2048)
         announce(settings, source, url, key)
         config = uvicorn.Config(
