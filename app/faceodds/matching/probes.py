@@ -62,7 +62,7 @@ def read_probes(
     if call.embedding is not None:
         return [_from_embedding(caller, call)]
     faces = find_faces(caller.service, call, choose, min_face_size)
-    return _from_faces(caller, faces, mirror=False)
+    return probes_of(caller, faces, mirror=False)
 
 
 def read_one_probe(
@@ -78,10 +78,10 @@ def read_one_probe(
             "several_faces",
             f"There are {len(faces)} faces in {what}. Crop it, or set face to largest or central.",
         )
-    return _from_faces(caller, faces, mirror=True)[0]
+    return probes_of(caller, faces, mirror=True)[0]
 
 
-def _from_faces(caller: Caller, faces: list[Face], *, mirror: bool) -> list[Probe]:
+def probes_of(caller: Caller, faces: list[Face], *, mirror: bool) -> list[Probe]:
     if not faces:
         return []
     features = encode_faces(caller.service, faces, mirror=mirror)
