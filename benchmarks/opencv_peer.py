@@ -19,7 +19,7 @@ _DETECTION_THRESHOLD = 0.6
 
 class OpenCVPeer:
     def __init__(self, weights_dir: Path | None) -> None:
-        yunet, sface = (_dequantised(read_weights(file, weights_dir)) for file in (YUNET, SFACE))
+        yunet, sface = (dequantised(read_weights(file, weights_dir)) for file in (YUNET, SFACE))
         no_config = np.empty(0, np.uint8)
         self._detector = cv2.FaceDetectorYN.create(
             "onnx", yunet, no_config, (320, 320), _DETECTION_THRESHOLD
@@ -40,7 +40,7 @@ class OpenCVPeer:
         return features / np.linalg.norm(features)
 
 
-def _dequantised(network: bytes) -> NDArray[np.uint8]:
+def dequantised(network: bytes) -> NDArray[np.uint8]:
     """The same weights as plain floats: OpenCV 5 cannot run block-quantised ones."""
     model = onnx.load_from_string(network)
     graph = model.graph
