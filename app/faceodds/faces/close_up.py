@@ -24,6 +24,7 @@ from faceodds.faces.yunet import (
 SIZE_TOLERANCE = 1.25
 _ROLL_TOLERANCE = math.radians(10)
 _MOST_LOOKS = 4
+_WORTH_DECODING = 0.7
 _FACE_SIZE = 104
 _MIDDLE = (CLOSE_UP_SIDE - 1) / 2
 # Anchors whose score is within this of the best have a say.
@@ -45,21 +46,25 @@ def look(
         if not unsettled:
             break
         frames = {index: _frame(faces[index]) for index in unsettled}
-        close_ups = (photo.view(frame, CLOSE_UP_SIDE, CLOSE_UP_SIDE) for frame in frames.values())
+        rough = {index for index in unsettled if _is_long_shot(photo, faces[index])}
+        close_ups = (
+            photo.view(frame, CLOSE_UP_SIDE, CLOSE_UP_SIDE, rough=index in rough)
+            for index, frame in frames.items()
+        )
         unsettled = []
         for (index, frame), rows in zip(frames.items(), yunet.inspect(close_ups), strict=True):
             if (row := _consensus(rows)) is None:
                 faces[index] = replace(faces[index], confidence=0.0)
                 continue
             faces[index] = to_detection(row, frame)
-            if not _is_well_framed(row):
+            if not _is_well_framed(row) or (index in rough and row[SCORE] >= _WORTH_DECODING):
                 unsettled.append(index)
     return faces
 
 
 def straighten(yunet: YuNet, photo: Photo, face: Detection, degrees: Sequence[int]) -> Detection:
     """The face itself, unless it is clearly seen better when turned by one of these angles."""
-    if face.confidence >= _SURELY_UPRIGHT:
+    if face.confidence >= _SURELY_UPRIGHT or not degrees:
         return face
     centre = complex(face.x, face.y)
     turns = (cmath.rect(1, math.radians(angle)) for angle in degrees)
@@ -71,6 +76,11 @@ def straighten(yunet: YuNet, photo: Photo, face: Detection, degrees: Sequence[in
     if best.confidence > face.confidence:
         (best,) = look(yunet, photo, [best])
     return best if best.confidence > face.confidence + _UPRIGHT_MARGIN else face
+
+
+def _is_long_shot(photo: Photo, guess: Detection) -> bool:
+    """Too doubtful to decode a large photo again for."""
+    return guess.confidence < _WORTH_DECODING and photo.is_rough_at(guess.size / _FACE_SIZE)
 
 
 def _frame(guess: Detection) -> Points:

@@ -21,6 +21,10 @@ class Box(NamedTuple):
     width: int
     height: int
 
+    @property
+    def area(self) -> int:
+        return self.width * self.height
+
 
 class Pose(NamedTuple):
     """Degrees. Positive is toward the photo's right, upward, and clockwise."""

@@ -64,7 +64,8 @@ def decode(image: ImageFile) -> Image.Image:
 
 def _to_eight_bits(image: Image.Image) -> Image.Image:
     """Pillow would clip deep grey to white. Sensors often fill only 10 to 14 of the 16 bits."""
-    levels = np.nan_to_num(np.array(image, np.float32), copy=False, posinf=0).clip(min=0)
+    levels = np.nan_to_num(np.array(image, np.float32), copy=False, posinf=0)
+    levels.clip(min=0, out=levels)
     peak = float(levels.max())
     white = 1 if peak <= 1 else 2 ** max(8, int(peak).bit_length()) - 1
     levels *= 255 / white

@@ -3,9 +3,10 @@
 import sys
 from collections import deque
 from collections.abc import Iterable
+from itertools import chain, islice
 from queue import Empty, SimpleQueue
 from types import ModuleType
-from typing import Any
+from typing import Any, Self
 
 from numpy.typing import NDArray
 
@@ -81,26 +82,30 @@ class Network:
 
     def run(self, inputs: Iterable[NDArray[Any]]) -> list[Floats]:
         """An output for each input. Several inputs spread over the threads that are free."""
+        requests = map(self._load, inputs)
+        first = list(islice(requests, 2))
+        if len(first) == 1:  # Nothing to spread; with one thread, this saves waking another.
+            first[0].infer()
+            return [self._unload(first[0])]
         outputs: list[Floats] = []
         running: deque[_Request] = deque()
-        for values in inputs:
+        for request in chain(first, requests):
+            request.start()
+            running.append(request)
             # One more than can run, so that no thread waits for Python.
             if len(running) > self._threads:
-                outputs.append(self._finish(running.popleft()))
-            running.append(self._start(values))
-        return outputs + [self._finish(request) for request in running]
+                outputs.append(self._unload(running.popleft().waited()))
+        return outputs + [self._unload(request.waited()) for request in running]
 
-    def _start(self, values: NDArray[Any]) -> "_Request":
+    def _load(self, values: NDArray[Any]) -> "_Request":
         try:
             request = self._idle.get_nowait()
         except Empty:
             request = _Request(self._compiled)
         request.input[...] = values
-        request.start()
         return request
 
-    def _finish(self, request: "_Request") -> Floats:
-        request.wait()
+    def _unload(self, request: "_Request") -> Floats:
         output = request.output.copy()
         self._idle.put(request)
         return output
@@ -110,8 +115,16 @@ class _Request:
     """An inference request with its buffers looked up once."""
 
     def __init__(self, compiled: Any) -> None:
-        request = compiled.create_infer_request()
-        self.input: NDArray[Any] = request.get_input_tensor().data
-        self.output: Floats = request.get_output_tensor(0).data
-        self.start = request.start_async
-        self.wait = request.wait
+        self._request = compiled.create_infer_request()
+        self.input: NDArray[Any] = self._request.get_input_tensor().data
+        self.output: Floats = self._request.get_output_tensor(0).data
+
+    def infer(self) -> None:
+        self._request.infer(share_outputs=True)
+
+    def start(self) -> None:
+        self._request.start_async()
+
+    def waited(self) -> Self:
+        self._request.wait()
+        return self

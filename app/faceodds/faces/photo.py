@@ -15,7 +15,7 @@ from faceodds.faces.formats import decode, read_header
 # A JPEG is first decoded at the smallest scale that leaves its long side this many pixels.
 _FIRST_DECODE_SIDE = 1000
 # A view may enlarge reduced pixels by this much before finer ones are decoded.
-_TOLERATED_ENLARGEMENT = 1.2
+_TOLERATED_ENLARGEMENT = 1.5
 # For each EXIF orientation, stored (x, y) from upright (x, y), both taken from the centre.
 _ORIENTATIONS = {
     1: ((1, 0), (0, 1)),
@@ -44,6 +44,7 @@ class Photo:
         )
         full_size = header.size
         self._image = _decode_reduced(header, self._reduction)
+        self._array: Pixels | None = None
         # Some decoders turn the picture themselves, and then drop the orientation tag.
         self._stored_size = full_size if self._is_jpeg else self._image.size
         (a, b), (c, d) = _ORIENTATIONS[_orientation(header)]
@@ -54,31 +55,37 @@ class Photo:
             [[a, b, stored_x - a * x - b * y], [c, d, stored_y - c * x - d * y]]
         )
 
-    def view(self, to_photo: Points, width: int, height: int, *, extend: bool = False) -> Pixels:
+    def view(
+        self,
+        to_photo: Points,
+        width: int,
+        height: int,
+        *,
+        extend: bool = False,
+        rough: bool = False,
+    ) -> Pixels:
         """RGB (height, width, 3). `to_photo` (2, 3) takes the view's points to the photo's.
 
         Beyond the photo's edges it is black or, with `extend`, the nearest edge's colour.
+        A `rough` view makes do with the pixels decoded so far.
         """
         (a, b, x), (c, d, y) = (self._to_stored[:, :2] @ to_photo).tolist()
         x, y = x + self._to_stored[0, 2], y + self._to_stored[1, 2]
         step = math.sqrt(abs(a * d - b * c))
-        self._decode_for(step)
+        if not rough and self.is_rough_at(step):
+            self._decode_for(step)
         # Averaging blocks first keeps the warp from skipping pixels.
         block = max(1, int(step / self._reduction))
         left, right = self._span(x, a * width, b * height, block, self._image.width)
         top, bottom = self._span(y, c * width, d * height, block, self._image.height)
-        region = self._image
-        if block > 1:
-            region = region.reduce(block, (left, top, right, bottom))
-        elif (right - left, bottom - top) != region.size:
-            region = region.crop((left, top, right, bottom))
+        region = self._region(left, top, right, bottom, block)
         shrink = self._reduction * block
         x, y = (
             x - left * self._reduction - (shrink - 1) / 2,
             y - top * self._reduction - (shrink - 1) / 2,
         )
         pixels = cv2.warpAffine(
-            np.asarray(region),
+            region,
             np.array([[a, b, x], [c, d, y]]) / shrink,
             (width, height),
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
@@ -87,6 +94,20 @@ class Photo:
         return cast(
             Pixels, cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB) if pixels.ndim == 2 else pixels
         )
+
+    def is_rough_at(self, step: float) -> bool:
+        """Whether a view with this many of the photo's pixels to one needs a finer decoding."""
+        return self._reduction > max(1, step * _TOLERATED_ENLARGEMENT)
+
+    def _region(self, left: int, top: int, right: int, bottom: int, block: int) -> Pixels:
+        if block > 1:
+            return np.asarray(self._image.reduce(block, (left, top, right, bottom)))
+        # Copying out of Pillow is slow, so a copy of the whole, as a scan needs, is kept.
+        if self._array is None and (right - left, bottom - top) == self._image.size:
+            self._array = np.asarray(self._image)
+        if self._array is None:
+            return np.asarray(self._image.crop((left, top, right, bottom)))
+        return self._array[top:bottom, left:right]
 
     def _span(
         self, start: float, across: float, down: float, block: int, side: int
@@ -101,10 +122,9 @@ class Photo:
         return next((n for n in (8, 4, 2) if self._is_jpeg and n <= step), 1)
 
     def _decode_for(self, step: float) -> None:
-        if self._reduction > max(1, step * _TOLERATED_ENLARGEMENT):
-            reduction = self._reduction_for(step * _TOLERATED_ENLARGEMENT)
-            self._image = _decode_reduced(read_header(self._data), reduction)
-            self._reduction = reduction
+        reduction = self._reduction_for(step * _TOLERATED_ENLARGEMENT)
+        self._image = _decode_reduced(read_header(self._data), reduction)
+        self._reduction, self._array = reduction, None
 
 
 def open_photo(data: bytes) -> Photo:

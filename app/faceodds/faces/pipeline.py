@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Protocol
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -66,6 +67,8 @@ class Pipeline:
     """Safe to call from many threads."""
 
     def __init__(self, name: str, finder: Finder, encoder: Encoder) -> None:
+        # Photos are the unit of parallel work; OpenCV's own threads would fight them for cores.
+        cv2.setNumThreads(1)
         self.name = name
         self.dimension = encoder.dimension
         self.spaces = encoder.spaces
@@ -149,7 +152,7 @@ def rank(detections: Iterable[Detection], photo: Photo, choose: Choice) -> list[
     if choose == "central":
         centre = complex(photo.width, photo.height) / 2
         return sorted(detections, key=lambda d: abs(complex(d.x, d.y) - centre))
-    return sorted(detections, key=lambda d: -_box(photo, d).width * _box(photo, d).height)
+    return sorted(detections, key=lambda d: -_box(photo, d).area)
 
 
 def _describe(photo: Photo, detection: Detection) -> Face:

@@ -73,12 +73,13 @@ class YuNet:
         levels, shrink = [self._scan_level(picture)], 1
         while max(picture.shape) > _GLANCE_SIDE and min(picture.shape[:2]) > _STRIDES[0]:
             # One level sees faces of about 22 to 200 pixels, but a tile's edge may cut large ones.
-            factor = 3 if max(picture.shape) > 2 * _TILE_SIDE else 2
+            factor = 3 if max(picture.shape) > _TILE_SIDE else 2
             smaller = cv2.resize(picture, None, None, 1 / factor, 1 / factor, cv2.INTER_AREA)
             picture, shrink = cast(Pixels, smaller), shrink * factor
             levels.append(self._scan_level(picture))
             levels[-1][:, 1:] *= shrink
         rows = np.concatenate(levels)
+        rows = rows[(rows[:, SCORE] > _LIKELY) | (rows[:, EXTENT].max(axis=1) < LEAST_FACE + 2)]
         boxes = np.hstack([rows[:, CENTRE] - rows[:, EXTENT] / 2, rows[:, EXTENT]])
         best = cv2.dnn.NMSBoxes(boxes.tolist(), rows[:, SCORE].tolist(), 0, _SAME_FACE_OVERLAP)
         return rows[list(best)]
@@ -95,8 +96,7 @@ class YuNet:
         for corner, rows in zip(corners, found, strict=True):
             rows[:, CENTRE] += corner
             rows[:, LANDMARKS] += corner * 5
-        rows = np.concatenate(found)
-        return rows[(rows[:, SCORE] > _LIKELY) | (rows[:, EXTENT].max(axis=1) < LEAST_FACE + 2)]
+        return np.concatenate(found)
 
 
 def to_detection(row: Points, to_photo: Points) -> Detection:

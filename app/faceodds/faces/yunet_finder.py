@@ -16,11 +16,18 @@ from faceodds.limits import MAX_FACES_PER_PHOTO
 # The first scan looks for faces of this size, as far as this long side allows.
 _USUAL_LEAST_FACE = 44
 _USUAL_SCAN_SIDE = 1184
+_TILTED_SCAN_SIDE = 608
 # A smaller photo is enlarged to this.
 _LEAST_SCAN_SIDE = 96
-_CONFIRMED = 0.8
-# Degrees, clockwise: of one head, and of the whole photo.
+# Lamps and blobs score up to 0.83, and so do some profiles.
+# What takes up much of the photo is the more likely to be a face.
+_CONFIRMED = 0.85
+_CONFIRMED_SUBJECT = 0.8
+# Search a picture with no face in enough ways, and something will look a little like one.
+_CONFIRMED_LATE = 0.89
+# In degrees, clockwise. A head tilts; a whole photo turns.
 _TILTS = (40, -40)
+_SLIGHT_LEAN = 4
 _TURNS = (90, -90, 180)
 _WRONG_WAYS_UP = tuple(range(45, 360, 45))
 
@@ -41,17 +48,19 @@ class YuNetFinder:
         attempts = [
             (finest if min_face_size else usual, 0),
             *((usual, degrees) for degrees in _TURNS),
-            *((usual, degrees) for degrees in _TILTS),
+            *((min(usual, _TILTED_SCAN_SIDE), degrees) for degrees in _TILTS),
             (finest, 0),
         ]
         # Each is tried, once, if those before it found nothing.
-        for side, degrees in dict.fromkeys(attempts):
+        for attempt, (side, degrees) in enumerate(dict.fromkeys(attempts)):
             if not (found := search(side, degrees)):
                 continue
             clearest = max(found, key=_confidence)
             if (turned := straighten(self._yunet, photo, clearest, _WRONG_WAYS_UP)) is not clearest:
                 degrees = 90 * round(roll_of(turned.landmarks) / (math.pi / 2))
                 found = _distinct([turned, *search(side, degrees)])
+            if attempt and turned.confidence < _CONFIRMED_LATE:
+                continue
             # Where faces are barely large enough to be seen, there are likely to be more.
             barely_seen = SIZE_TOLERANCE * LEAST_FACE * long_side / side
             if side < finest and min(face.size for face in found) < barely_seen:
@@ -61,7 +70,7 @@ class YuNetFinder:
 
     def refine(self, photo: Photo, guess: Detection) -> Detection | None:
         (face,) = look(self._yunet, photo, [guess])
-        return face if face.confidence >= _CONFIRMED else None
+        return face if _is_confirmed(photo, face) else None
 
     def _propose(self, photo: Photo, side: int, degrees: int) -> list[Detection]:
         """Scan the photo, shrunk to `side`, for faces that are turned by about this much."""
@@ -90,12 +99,20 @@ class YuNetFinder:
             if choose == "largest":  # A guess's size is too rough to settle a near tie.
                 count = sum(guess.size * SIZE_TOLERANCE >= waiting[0].size for guess in waiting)
             for seen in look(self._yunet, photo, waiting[:count]):
-                face = straighten(self._yunet, photo, seen, _TILTS)
-                if face.confidence >= _CONFIRMED and face.size >= min_face_size:
+                # A head that leans at all may lean much further than it seems to.
+                lean = math.remainder(math.degrees(roll_of(seen.landmarks)), 90)
+                further = [tilt for tilt in _TILTS if tilt * lean > 0 and abs(lean) > _SLIGHT_LEAN]
+                face = straighten(self._yunet, photo, seen, further)
+                if _is_confirmed(photo, face) and face.size >= min_face_size:
                     found.append(face)
             found = _distinct(found)
             del waiting[:count]
         return found
+
+
+def _is_confirmed(photo: Photo, face: Detection) -> bool:
+    is_subject = face.size >= min(photo.width, photo.height) / 3
+    return face.confidence >= (_CONFIRMED_SUBJECT if is_subject else _CONFIRMED)
 
 
 def _scan_side(long_side: int, face_size: int) -> int:
