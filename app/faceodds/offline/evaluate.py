@@ -1,7 +1,7 @@
 """Measures a model on labelled photos, through the service's own pipeline and defaults."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,8 +14,9 @@ from faceodds.offline.training_set import Extraction, OnProgress, albums_of
 from faceodds_model.evaluation.faces import Faces, Scored
 from faceodds_model.evaluation.pairs import Folds, cross_validated
 from faceodds_model.evaluation.summary import Evaluation, evaluate, gallery_sizes
-from faceodds_model.measures.measure import Measure
 from faceodds_model.model import Model
+from faceodds_model.projector import Projector
+from faceodds_model.vectors import Flags, Floats, Integers
 
 _SAMPLED_PER_PERSON = 20
 
@@ -76,7 +77,8 @@ def evaluate_photos(
         scored = Scored(model, name, faces)
         evaluations.append(evaluate(scored, sizes, protocol.faces_each, protocol.seed))
         if pairs:
-            folds[name] = score_folds(model.measures[name], everyone, features.photos, pairs)
+            score = model.measures[name].score_pairs
+            folds[name] = cross_validated(*pair_scores(score, everyone, features.photos, pairs))
     reasons = (features.quality[row].reasons for row in np.flatnonzero(rows))
     counts = PhotoCounts(
         listed=len(photos) - len(features.passed_over),
@@ -126,7 +128,7 @@ def encode(
     )
 
 
-def faces_of(features: Features, model: Model) -> Faces:
+def faces_of(features: Features, model: Model | Projector) -> Faces:
     """Every photo is both a reference and a probe."""
     everyone = np.ones(len(features.photos), bool)
     return Faces(
@@ -141,14 +143,17 @@ def faces_of(features: Features, model: Model) -> Faces:
     )
 
 
-def score_folds(
-    measure: Measure, faces: Faces, photos: Sequence[LabelledPhoto], pairs: Sequence[Pair]
-) -> Folds:
-    """`photos` names the rows of `faces`. A pair that lacks a face is an error either way."""
+def pair_scores(
+    score_pairs: Callable[[Floats, Floats], Floats],
+    faces: Faces,
+    photos: Sequence[LabelledPhoto],
+    pairs: Sequence[Pair],
+) -> tuple[Floats, Flags, Integers]:
+    """Each pair's score (NaN if it lacks a face), answer and fold. `photos` names `faces`' rows."""
     rows = {photos[row]: row for row in np.flatnonzero(faces.found)}
     first, second = np.array([(rows.get(p.first, -1), rows.get(p.second, -1)) for p in pairs]).T
-    scores = measure.score_pairs(faces.mirrored[first], faces.mirrored[second])
-    return cross_validated(
+    scores = score_pairs(faces.mirrored[first], faces.mirrored[second])
+    return (
         np.where((first < 0) | (second < 0), np.nan, scores),
         np.array([pair.same for pair in pairs]),
         np.array([pair.fold for pair in pairs]),

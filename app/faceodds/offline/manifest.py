@@ -74,6 +74,8 @@ def _row(where: str, line: int, cells: list[str], columns: dict[str, int], delim
     values = dict.fromkeys(_COLUMNS, "") | {
         column: cells[at] for column, at in columns.items() if at < len(cells)
     }
+    if "\n" in values["person"] + values["path"]:
+        raise _refusal(where, "the person or path has a line break, as when a quote is left open")
     if values["crop"].lower() not in _YES | _NO:
         raise _refusal(where, f"crop must be yes, no or empty, not {values['crop']!r}")
     eyes = None
