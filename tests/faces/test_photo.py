@@ -92,7 +92,11 @@ def test_exif_orientation_is_applied_once(picture, format, orientation):
     stored.info["exif"] = exif.tobytes()
     upright = ImageOps.exif_transpose(stored)  # Now, as some writers take the tag out.
     options = {"quality": 90, "speed": 10} if format in ("JPEG", "WEBP", "AVIF") else {}
-    data = heic(stored, exif=exif) if format == "HEIC" else encoded(stored, format, exif=exif, **options)
+    data = (
+        heic(stored, exif=exif.tobytes())
+        if format == "HEIC"
+        else encoded(stored, format, exif=exif, **options)
+    )
     assert difference(whole(open_photo(data)), upright) < 3
 
 

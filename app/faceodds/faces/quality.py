@@ -62,7 +62,7 @@ def judge(cues: Cues) -> Quality:
         "small": _Scale(-2.6, -1.9, -0.5).grade(cues.log_size),
         "blurred": _Scale(-1.65, -1.35, -0.4).grade(cues.sharpness),
         "dark": _Scale(0.04, 0.08, 0.4).grade(math.exp(cues.brightness)),
-        "turned_away": _Scale(120, 60, 20).grade(cues.yaw * 90),
+        "turned_away": _Scale(120, 55, 20).grade(cues.yaw * 90),
         "cut_off": _Scale(0.4, 0.2, 0.0).grade(cues.cut_off),
     }
     reasons = tuple(reason for reason, grade in grades.items() if grade < 0.5)

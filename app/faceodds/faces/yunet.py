@@ -82,7 +82,7 @@ class YuNet:
         rows = rows[(rows[:, SCORE] > _LIKELY) | (rows[:, EXTENT].max(axis=1) < LEAST_FACE + 2)]
         boxes = np.hstack([rows[:, CENTRE] - rows[:, EXTENT] / 2, rows[:, EXTENT]])
         best = cv2.dnn.NMSBoxes(boxes.tolist(), rows[:, SCORE].tolist(), 0, _SAME_FACE_OVERLAP)
-        return rows[list(best)]
+        return cast(Points, rows[list(best)])
 
     def inspect(self, close_ups: Iterable[Pixels]) -> Iterator[Points]:
         """For each close-up, the rows of both its views."""
