@@ -3,14 +3,16 @@
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, exc, make_url
 
 from faceodds.errors import SetupError, StorageFullError, UnavailableError
-from faceodds.gallery.backends import backend_for
-from faceodds.gallery.migrations.upgrade import upgrade
+from faceodds.gallery.backends import WRITE_WAIT_SECONDS, Backend
+from faceodds.gallery.migrations.upgrade import FORMAT, stored_format, upgrade
+from faceodds.gallery.postgres import Postgres
+from faceodds.gallery.sqlite import Sqlite, make_private_file
 from faceodds.gallery.write import Write
 from faceodds.settings import Settings
 
@@ -22,38 +24,26 @@ logger = logging.getLogger(__name__)
 
 
 class Database:
-    def __init__(self, url: URL) -> None:
-        self.url = url
-        self._backend = backend_for(url)
+    def __init__(self, url: URL, *, create: bool = True) -> None:
+        self.place = _place_of(url)
+        self._backend = _backend_for(url, create=create)
         # Threads queue here, since SQLite would have them poll for its lock.
         self._writing = threading.Lock()
         # A crash may have come between a deletion and its erasure.
         self._erasure_owed = True
+        self._attending = False
         try:
-            with self._backend.engine.begin() as connection:
-                self._backend.prepare_migration(connection)
-                upgrade(connection)
+            self.is_new = self._migrate(create=create)
         except exc.DBAPIError as error:
             raise SetupError(
-                "store_unreadable", f"Cannot open the store at {url}: {error.orig}"
-            ) from error
+                "store_unreadable", f"Cannot open the store at {self.place}: {_cause_of(error)}"
+            ) from None
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """Each statement sees all that was committed before it."""
-        try:
-            with self._backend.engine.connect() as connection:
-                yield connection
-        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
-            cause = getattr(error, "orig", error)
-            logger.error("Database error: %s", str(cause).partition("\n")[0])
-            if self._backend.is_full(cause):
-                raise StorageFullError(
-                    "storage_full", "The disk is full or cannot be written. Nothing was stored."
-                ) from error
-            raise UnavailableError(
-                "database_unavailable", "The database is busy or out of reach. Try again."
-            ) from error
+        with self._translating_errors(), self._backend.engine.connect() as connection:
+            yield connection
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
@@ -61,58 +51,136 @@ class Database:
         with self.read() as connection:
             connection.exec_driver_sql(self._backend.begin_snapshot)
             yield connection
+            connection.commit()  # A rollback would cost psycopg its prepared statements.
 
     @contextmanager
     def write(self, key_id: str = LOCAL_KEY_ID) -> Iterator[Write]:
         """All or nothing, and durable once the block is left."""
-        with self._writing, self.read() as connection:
+        with self._turn_to_write() as connection:
             connection.exec_driver_sql(self._backend.begin_write)
             write = Write(connection, key_id)
             yield write
             write.finish()
             connection.commit()
-            self._erasure_owed |= write.erases
-        if write.erases:
-            self.finish_erasure()
+            if write.erases:
+                self._erasure_owed = True
+                self._erase_log(connection)
 
-    def finish_erasure(self) -> None:
-        """A long reader or a full disk can hold this up, so the service keeps calling it."""
-        if not self._erasure_owed:
-            return
-        try:
-            with self._writing, self.read() as connection:
-                self._erasure_owed = not self._backend.erase_log(connection)
-        except (StorageFullError, UnavailableError):
-            return
+    def attend(self) -> None:
+        """From now until it closes or dies, other processes can tell that this one is running."""
+        with self._translating_errors():
+            self._backend.attend()
+        self._attending = True
+
+    def is_attended(self, connection: Connection) -> bool:
+        return self._backend.is_attended(connection)
+
+    def keep_up(self) -> None:
+        """Make good what an outage, a long reader or a full disk held up. Call it now and then."""
+        if self._attending:
+            self.attend()
+        if self._erasure_owed:
+            with self._turn_to_write() as connection:
+                self._erase_log(connection)
 
     def close(self) -> None:
-        self._backend.engine.dispose()
+        self._backend.close()
+
+    def _migrate(self, *, create: bool) -> bool:
+        """Whether the store had to be made."""
+        with self._backend.engine.begin() as connection:
+            found = stored_format(connection)
+            if found is None and not create:
+                raise _no_store(self.place)
+            if found != FORMAT:
+                self._backend.prepare_migration(connection)
+                upgrade(connection)
+        return found is None
+
+    def _erase_log(self, connection: Connection) -> None:
+        with suppress(exc.OperationalError):
+            self._erasure_owed = not self._backend.erase_log(connection)
+
+    @contextmanager
+    def _turn_to_write(self) -> Iterator[Connection]:
+        if not self._writing.acquire(timeout=WRITE_WAIT_SECONDS):
+            raise _unavailable()
+        try:
+            with self.read() as connection:
+                yield connection
+        finally:
+            self._writing.release()
+
+    @contextmanager
+    def _translating_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+            logger.error("Database error: %s", _cause_of(error))
+            if self._backend.is_full(getattr(error, "orig", None)):
+                raise StorageFullError(
+                    "storage_full", "The disk is full or cannot be written. Nothing was stored."
+                ) from error
+            raise _unavailable() from error
 
 
-def open_database(settings: Settings) -> Database:
-    """Open the configured store, making or migrating it as needed."""
+def open_database(settings: Settings, *, create: bool = True) -> Database:
+    """Open the configured store, migrating it as needed."""
+    if settings.database_url is None:
+        url = URL.create("sqlite", database=str(settings.data_dir / SQLITE_FILE))
+        return Database(url, create=create)
+    bad_url = SetupError(
+        "bad_database_url",
+        "The database URL must look like postgresql://user:password@host/name, "
+        "with any @ in the password written as %40.",
+    )
     try:
-        if settings.database_url is None:
-            url = URL.create("sqlite", database=str(settings.data_dir / SQLITE_FILE))
-        else:
-            url = make_url(settings.database_url.get_secret_value())
+        url = make_url(settings.database_url.get_secret_value())
     except (exc.ArgumentError, ValueError):
-        raise SetupError(
-            "bad_database_url", "The database URL must look like postgresql://user@host/name."
-        ) from None
+        raise bad_url from None
+    # Otherwise the rest of the password would be taken for the address, and shown in errors.
+    if url.password is not None and "@" in f"{url.host}{url.database}":
+        raise bad_url
+    return Database(url, create=create)
+
+
+def _backend_for(url: URL, *, create: bool) -> Backend:
+    match url.get_backend_name():
+        case "sqlite" if url.database in (None, "", ":memory:"):
+            raise SetupError("bad_database_url", "An SQLite store needs a file: sqlite:///path.")
+        case "sqlite":
+            path = Path(str(url.database))
+            if not create and not path.is_file():
+                raise _no_store(str(path))
+            make_private_file(path)
+            return Sqlite(url)
+        case "postgresql" | "postgres":
+            return Postgres(url)
+        case other:
+            raise SetupError(
+                "unknown_database", f"The database must be sqlite or postgresql, not {other}."
+            )
+
+
+def _place_of(url: URL) -> str:
+    """For messages. A password may also stand among the URL's parameters."""
     if url.get_backend_name() == "sqlite":
-        _make_private_file(url.database)
-    return Database(url)
+        return str(url.database)
+    return url.set(query={}).render_as_string(hide_password=True)
 
 
-def _make_private_file(name: str | None) -> None:
-    if name in (None, "", ":memory:"):
-        raise SetupError("bad_database_url", "An SQLite store needs a file: sqlite:///path.")
-    path = Path(str(name))
-    try:
-        if not path.exists():
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            # SQLite gives its log the same mode.
-            path.touch(mode=0o600)
-    except OSError as error:
-        raise SetupError("store_unwritable", f"Cannot make {path}: {error.strerror}.") from error
+def _cause_of(error: Exception) -> str:
+    """The first line only: later ones may quote a row."""
+    return str(getattr(error, "orig", error)).partition("\n")[0]
+
+
+def _no_store(place: str) -> SetupError:
+    return SetupError(
+        "no_store", f"There is no store at {place}. Check --data-dir or --database-url."
+    )
+
+
+def _unavailable() -> UnavailableError:
+    return UnavailableError(
+        "database_unavailable", "The database is busy or out of reach. Try again."
+    )

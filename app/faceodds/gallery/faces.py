@@ -1,14 +1,16 @@
 """Queries on faces and their crops."""
 
-import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from uuid import uuid4
 
-from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
 
 from faceodds.errors import ConflictError, NotFoundError
+from faceodds.gallery.contents import CROP, CROPS, FEATURES, LABEL, METADATA, VECTORS, padded
 from faceodds.gallery.paging import AnyRow, read_page
-from faceodds.gallery.schema import crops, faces, people
+from faceodds.gallery.schema import faces, people
 from faceodds.gallery.vectors import Vector, pack
 from faceodds.gallery.write import Write
 from faceodds.limits import MAX_FACES_PER_PERSON
@@ -18,13 +20,13 @@ _DESCRIBED = select(
     faces.c.id,
     faces.c.uuid.label("face_id"),
     people.c.uuid.label("person_id"),
-    people.c.label.label("person"),
+    LABEL.label("person"),
     faces.c.quality,
-    exists().where(crops.c.face_id == faces.c.id).label("has_crop"),
+    faces.c.crop_slot.is_not(None).label("has_crop"),
     faces.c.created_at,
 ).join_from(faces, people)
 _VECTORS = (
-    select(faces.c.id, faces.c.uuid, faces.c.features, faces.c.cues)
+    select(faces.c.id, faces.c.uuid, FEATURES, faces.c.cues)
     .where(faces.c.person_id == bindparam("person_id"))
     .order_by(faces.c.id)
 )
@@ -33,22 +35,26 @@ _OWNERS = (
         faces.c.id,
         faces.c.uuid.label("face_uuid"),
         people.c.uuid.label("person_uuid"),
-        people.c.label,
-        people.c.metadata,
+        LABEL,
+        METADATA,
     )
     .join_from(faces, people)
     .where(faces.c.id.in_(bindparam("ids", expanding=True)), ~people.c.suspended)
 )
 _INSERT = insert(faces)
-_INSERT_CROP = insert(crops)
 
 
 @dataclass(frozen=True)
 class NewFace:
+    """The last three are given only for a face that comes from another store."""
+
     features: Vector
     cues: Vector | None = None
     quality: Quality | None = None
     crop: bytes | None = None
+    id: int | None = None
+    uuid: str | None = None
+    created_at: datetime | None = None
 
 
 def check_room_for_faces(count: int) -> None:
@@ -59,24 +65,39 @@ def check_room_for_faces(count: int) -> None:
 
 
 def add_face(write: Write, gallery: AnyRow, person: AnyRow, face: NewFace) -> str:
-    row_id, face_id = write.new_id(), str(uuid.uuid4())
-    values = {
-        "id": row_id,
-        "uuid": face_id,
-        "gallery_id": gallery.id,
-        "person_id": person.id,
-        "features": pack(face.features),
-        "cues": None if face.cues is None else pack(face.cues),
-        "quality": face.quality and face.quality.model_dump(),
-        "created_at": write.now,
-    }
-    write.connection.execute(_INSERT, values)
-    if face.crop is not None and gallery.keep_crops:
-        write.connection.execute(_INSERT_CROP, {"face_id": row_id, "jpeg": face.crop})
-    write.added_faces[gallery.id] += 1
-    write.person_changed(gallery.id, person.id)
+    (face_id,) = add_faces(write, gallery, [(person.id, face)])
     write.audit("enroll", gallery.name, person.uuid, face_id)
     return face_id
+
+
+def add_faces(write: Write, gallery: AnyRow, owned: Sequence[tuple[int, NewFace]]) -> list[str]:
+    """Each face with its person's row id. The caller audits."""
+    features = VECTORS.fill(write, [pack(face.features) for _, face in owned])
+    crops = CROPS.fill(
+        write,
+        [padded(face.crop) if face.crop and gallery.keep_crops else None for _, face in owned],
+    )
+    face_ids = [face.uuid or str(uuid4()) for _, face in owned]
+    rows = [
+        {
+            "id": face.id or write.new_id(),
+            "uuid": face_ids[place],
+            "gallery_id": gallery.id,
+            "person_id": person_id,
+            "features_slot": features[place],
+            "cues": None if face.cues is None else pack(face.cues),
+            "quality": face.quality and face.quality.model_dump(),
+            "crop_slot": crops[place],
+            "created_at": face.created_at or write.now,
+        }
+        for place, (person_id, face) in enumerate(owned)
+    ]
+    if rows:
+        write.connection.execute(_INSERT, rows)
+    write.added_faces[gallery.id] += len(rows)
+    for person_id, _ in owned:
+        write.person_changed(gallery.id, person_id)
+    return face_ids
 
 
 def vectors_of(connection: Connection, person: AnyRow) -> Sequence[AnyRow]:
@@ -110,7 +131,7 @@ def list_faces(
 
 
 def read_crop(connection: Connection, face: AnyRow) -> bytes:
-    jpeg = connection.execute(select(crops.c.jpeg).where(crops.c.face_id == face.id)).scalar()
+    jpeg = connection.execute(select(CROP).select_from(faces).where(faces.c.id == face.id)).scalar()
     if jpeg is None:
         raise NotFoundError(
             "no_crop", "This face came as an embedding, or its gallery keeps no crops."
@@ -135,8 +156,20 @@ def delete_face(write: Write, gallery: AnyRow, person: AnyRow, face: AnyRow) -> 
 
 def delete_faces(write: Write, gallery_id: int, person_id: int, *, only: int | None = None) -> None:
     doomed = faces.c.person_id == person_id if only is None else faces.c.id == only
-    their_crops = crops.c.face_id.in_(select(faces.c.id).where(doomed))
-    write.connection.execute(delete(crops).where(their_crops))
-    write.added_faces[gallery_id] -= write.connection.execute(delete(faces).where(doomed)).rowcount
+    write.added_faces[gallery_id] -= erase_faces(write, doomed)
     write.person_changed(gallery_id, person_id)
-    write.erases = True
+
+
+def erase_faces(write: Write, doomed: ColumnElement[bool]) -> int:
+    """How many there were. The caller keeps the counts and logs."""
+    CROPS.erase(write, select(faces.c.crop_slot).where(doomed))
+    VECTORS.erase(write, select(faces.c.features_slot).where(doomed))
+    if write.state["next_encoder"] is not None:
+        VECTORS.erase(write, select(faces.c.next_features_slot).where(doomed))
+    return write.connection.execute(delete(faces).where(doomed)).rowcount
+
+
+def erase_crops(write: Write, gallery_id: int) -> None:
+    cropped = (faces.c.gallery_id == gallery_id) & faces.c.crop_slot.is_not(None)
+    CROPS.erase(write, select(faces.c.crop_slot).where(cropped))
+    write.connection.execute(update(faces).where(cropped).values(crop_slot=None))

@@ -9,34 +9,34 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, bindparam, select
 
+from faceodds.gallery.contents import FEATURES
 from faceodds.gallery.database import Database
 from faceodds.gallery.galleries import unknown_gallery
 from faceodds.gallery.index import GalleryIndex
 from faceodds.gallery.keys import Grant, live_grants
-from faceodds.gallery.paging import AnyRow
+from faceodds.gallery.paging import AnyRow, read_in_chunks
 from faceodds.gallery.schema import changes, faces, galleries, people, state
 from faceodds.gallery.vectors import Vector, templates_of
-from faceodds.gallery.write import CHANGE_LOG_SPAN, check_same_encoder
+from faceodds.gallery.write import CHANGE_LOG_SPAN, check_fingerprint
 from faceodds_model.model import Model
 
 _NUMBERS_PER_CHUNK = 2_500_000
 _PEOPLE_PER_CHUNK = 2_000
 
-_STATE = select(state.c.version, state.c.encoder)
+_STATE = select(state.c.version, state.c.encoder, state.c.running_fingerprint)
 _CHANGES = select(changes.c.gallery_id, changes.c.person_id).where(
     changes.c.id > bindparam("after")
 )
-_VECTORS = select(faces.c.id, faces.c.person_id, faces.c.features, faces.c.cues).order_by(
-    faces.c.id
-)
-_NEXT_IN_GALLERY = _VECTORS.where(
-    faces.c.gallery_id == bindparam("gallery_id"), faces.c.id > bindparam("after")
-).limit(bindparam("rows"))
-_OF_PEOPLE = _VECTORS.join(people).where(
-    people.c.id.in_(bindparam("ids", expanding=True)),
-    # Adding zero keeps the planner from walking the whole gallery by its index.
-    people.c.gallery_id + 0 == bindparam("gallery_id"),
-    ~people.c.suspended,
+_VECTORS = select(faces.c.id, faces.c.person_id, FEATURES, faces.c.cues)
+_OF_PEOPLE = (
+    _VECTORS.join_from(faces, people)
+    .order_by(faces.c.id)
+    .where(
+        people.c.id.in_(bindparam("ids", expanding=True)),
+        # Adding zero keeps the planner from walking the whole gallery by its index.
+        people.c.gallery_id + 0 == bindparam("gallery_id"),
+        ~people.c.suspended,
+    )
 )
 
 
@@ -86,8 +86,9 @@ class Follower:
             self._version = version
 
     def _stored_version(self, connection: Connection) -> int:
-        version, encoder = connection.execute(_STATE).one()
-        check_same_encoder(encoder, self._model.encoder_fingerprint)
+        version, encoder, running = connection.execute(_STATE).one()
+        check_fingerprint(encoder, self._model.encoder_fingerprint)
+        check_fingerprint(running, self._model.fingerprint)
         return int(version)
 
     def _load_everything(self, connection: Connection) -> None:
@@ -104,12 +105,11 @@ class Follower:
     ) -> GalleryIndex:
         index = GalleryIndex(self._model)
         rows_per_chunk = _NUMBERS_PER_CHUNK // self._model.dimension
-        chunk = {"gallery_id": gallery_id, "after": 0, "rows": rows_per_chunk}
-        while rows := connection.execute(_NEXT_IN_GALLERY, chunk).all():
+        in_gallery = _VECTORS.where(faces.c.gallery_id == gallery_id)
+        for rows in read_in_chunks(connection, in_gallery, faces.c.id, rows_per_chunk):
             face_ids, person_ids, templates = self._as_arrays(rows)
             kept = ~np.isin(person_ids, left_out)
             index.add(face_ids[kept], person_ids[kept], templates[kept])
-            chunk["after"] = rows[-1].id
         return index
 
     def _apply_changes(self, connection: Connection) -> None:

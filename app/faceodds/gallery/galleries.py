@@ -3,11 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
 
 from faceodds.errors import ConflictError, NotFoundError
+from faceodds.gallery.contents import LABEL
+from faceodds.gallery.faces import erase_crops, erase_faces
 from faceodds.gallery.paging import AnyRow, read_page
-from faceodds.gallery.schema import crops, faces, galleries, people
+from faceodds.gallery.people import erase_people, person_labelled
+from faceodds.gallery.schema import faces, galleries, people
 from faceodds.gallery.write import Write
 from faceodds.records import DEFAULT_GALLERY, Gallery, Page
 
@@ -74,7 +77,7 @@ def update_gallery(write: Write, gallery: AnyRow, values: Mapping[str, Any]) -> 
             raise ConflictError("default_gallery", "The default gallery cannot be renamed.")
         _check_name_is_free(write.connection, name)
     if values.get("keep_crops") is False:
-        _delete_crops(write, gallery)
+        erase_crops(write, gallery.id)
     write.catalogue_changed()
     write.audit("update_gallery", gallery.name, detail=None if name == gallery.name else name)
     statement = (
@@ -87,14 +90,9 @@ def merge_galleries(write: Write, kept: AnyRow, merged: AnyRow) -> None:
     if kept.id == merged.id:
         raise ConflictError("same_gallery", "A gallery cannot be merged with itself.")
     connection, theirs = write.connection, people.c.gallery_id == merged.id
-    taken = select(people.c.label).where(people.c.gallery_id == kept.id)
-    clash = connection.scalar(select(people.c.uuid).where(theirs, people.c.label.in_(taken)))
-    if clash:
-        raise ConflictError(
-            "person_exists", f"Both galleries use the label of person {clash}. Rename one first."
-        )
+    _check_labels_differ(connection, kept, merged)
     if not kept.keep_crops:
-        _delete_crops(write, merged)
+        erase_crops(write, merged.id)
     for person_id in connection.scalars(select(people.c.id).where(theirs)).all():
         write.person_changed(kept.id, person_id)
     for table in (people, faces):
@@ -108,9 +106,8 @@ def merge_galleries(write: Write, kept: AnyRow, merged: AnyRow) -> None:
 
 
 def empty_gallery(write: Write, gallery: AnyRow) -> None:
-    _delete_crops(write, gallery)
-    for table in (faces, people):
-        write.connection.execute(delete(table).where(table.c.gallery_id == gallery.id))
+    erase_faces(write, faces.c.gallery_id == gallery.id)
+    erase_people(write, people.c.gallery_id == gallery.id)
     write.added_people[gallery.id] -= gallery.people
     write.added_faces[gallery.id] -= gallery.faces
     write.gallery_emptied(gallery.id)
@@ -126,10 +123,18 @@ def delete_gallery(write: Write, gallery: AnyRow) -> None:
         write.audit("delete_gallery", gallery.name)
 
 
-def _delete_crops(write: Write, gallery: AnyRow) -> None:
-    its_faces = select(faces.c.id).where(faces.c.gallery_id == gallery.id)
-    write.connection.execute(delete(crops).where(crops.c.face_id.in_(its_faces)))
-    write.erases = True
+def _check_labels_differ(connection: Connection, kept: AnyRow, merged: AnyRow) -> None:
+    ours = people.alias()
+    alike = exists().where(
+        ours.c.gallery_id == kept.id, ours.c.label_bucket == people.c.label_bucket
+    )
+    suspects = select(people.c.uuid, LABEL).where(people.c.gallery_id == merged.id, alike)
+    for person_id, label in connection.execute(suspects).all():
+        if person_labelled(connection, kept.id, label):
+            raise ConflictError(
+                "person_exists",
+                f"Both galleries use the label of person {person_id}. Rename one first.",
+            )
 
 
 def _check_name_is_free(connection: Connection, name: str) -> None:

@@ -1,6 +1,6 @@
 """Cursor paging by id: a page costs the same however deep it lies."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Select
@@ -28,3 +28,18 @@ def read_page(
         items=[record(row) for row in rows[:limit]],
         next_cursor=str(rows[limit - 1].id) if len(rows) > limit else None,
     )
+
+
+def read_in_chunks(
+    connection: Connection,
+    query: Select[*tuple[Any, ...]],
+    id_column: ColumnElement[int],
+    size: int,
+) -> Iterator[Sequence[AnyRow]]:
+    """No cursor stays open between chunks, so the caller may write meanwhile."""
+    after = 0
+    while rows := connection.execute(
+        query.where(id_column > after).order_by(id_column).limit(size)
+    ).all():
+        yield rows
+        after = rows[-1].id

@@ -1,13 +1,24 @@
 """Queries on people."""
 
-import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
+from uuid import uuid4
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
 
 from faceodds.errors import ConflictError, NotFoundError
-from faceodds.gallery.faces import check_room_for_faces, delete_faces
+from faceodds.gallery.contents import (
+    LABEL,
+    LABEL_BYTES,
+    METADATA,
+    TEXTS,
+    label_bucket,
+    label_content,
+    metadata_content,
+)
+from faceodds.gallery.faces import NewFace, add_faces, check_room_for_faces, delete_faces
 from faceodds.gallery.paging import AnyRow, read_page
 from faceodds.gallery.schema import faces, people
 from faceodds.gallery.write import Write
@@ -17,7 +28,9 @@ from faceodds.records import Page, Person
 _THEIRS = faces.c.person_id == people.c.id
 _PEOPLE = select(
     people,
-    people.c.label.label("person"),
+    LABEL,
+    METADATA,
+    LABEL.label("person"),
     people.c.uuid.label("person_id"),
     select(func.count()).where(_THEIRS).scalar_subquery().label("faces"),
     select(faces.c.uuid)
@@ -28,13 +41,28 @@ _PEOPLE = select(
     .label("first_face_id"),
 )
 _IN_GALLERY = _PEOPLE.where(people.c.gallery_id == bindparam("gallery_id"))
-_BY_LABEL = _IN_GALLERY.where(people.c.label == bindparam("label"))
+_IN_BUCKET = _IN_GALLERY.where(people.c.label_bucket == bindparam("bucket"))
+_BY_ID = _PEOPLE.where(people.c.id == bindparam("id"))
 _BY_UUID = _IN_GALLERY.where(people.c.uuid == bindparam("uuid"))
-_INSERT = insert(people).returning(people)
+_INSERT = insert(people)
+
+
+@dataclass(frozen=True)
+class NewPerson:
+    """The last three are given only for a person who comes from another store."""
+
+    label: str
+    metadata: Mapping[str, Any] | None = None
+    faces: Sequence[NewFace] = ()
+    suspended: bool = False
+    id: int | None = None
+    uuid: str | None = None
+    created_at: datetime | None = None
 
 
 def person_labelled(connection: Connection, gallery_id: int, label: str) -> AnyRow | None:
-    return connection.execute(_BY_LABEL, {"gallery_id": gallery_id, "label": label}).first()
+    rows = connection.execute(_IN_BUCKET, {"gallery_id": gallery_id, "bucket": label_bucket(label)})
+    return next((row for row in rows.all() if row.label == label), None)
 
 
 def read_person(connection: Connection, gallery_id: int, person_id: str) -> AnyRow:
@@ -55,9 +83,11 @@ def list_people(
 ) -> Page[Person]:
     query = _PEOPLE.where(people.c.gallery_id == gallery_id)
     if label is not None:
-        query = query.where(people.c.label == label)
+        person = person_labelled(connection, gallery_id, label)
+        query = query.where(people.c.id == (person.id if person else None))
     if search:
-        query = query.where(people.c.folded_label.contains(search.casefold(), autoescape=True))
+        find = func.instr if connection.dialect.name == "sqlite" else func.pg_catalog.position
+        query = query.where(find(LABEL_BYTES, search.casefold().encode()) > 0)
     return read_page(
         connection, query, people.c.id, Person.model_validate, cursor=cursor, limit=limit
     )
@@ -67,18 +97,34 @@ def create_person(
     write: Write, gallery: AnyRow, label: str, metadata: Mapping[str, Any] | None = None
 ) -> AnyRow:
     """The caller has checked, in this transaction, that the label is free."""
-    write.added_people[gallery.id] += 1
-    values = {
-        "id": write.new_id(),
-        "uuid": str(uuid.uuid4()),
-        "gallery_id": gallery.id,
-        "label": label,
-        "folded_label": label.casefold(),
-        "metadata": metadata or {},
-        "suspended": False,
-        "created_at": write.now,
-    }
-    return write.connection.execute(_INSERT, values).one()
+    (row_id,) = add_people(write, gallery, [NewPerson(label, metadata)])
+    return write.connection.execute(_BY_ID, {"id": row_id}).one()
+
+
+def add_people(write: Write, gallery: AnyRow, newcomers: Sequence[NewPerson]) -> list[int]:
+    """With their faces. The caller has checked that the labels are free, and audits."""
+    labels = TEXTS.fill(write, [label_content(person.label) for person in newcomers])
+    metadata = TEXTS.fill(write, [metadata_content(person.metadata) for person in newcomers])
+    row_ids = [person.id or write.new_id() for person in newcomers]
+    rows = [
+        {
+            "id": row_ids[place],
+            "uuid": person.uuid or str(uuid4()),
+            "gallery_id": gallery.id,
+            "label_slot": labels[place],
+            "label_bucket": label_bucket(person.label),
+            "metadata_slot": metadata[place],
+            "suspended": person.suspended,
+            "created_at": person.created_at or write.now,
+        }
+        for place, person in enumerate(newcomers)
+    ]
+    if rows:
+        write.connection.execute(_INSERT, rows)
+    write.added_people[gallery.id] += len(rows)
+    owners = zip(row_ids, newcomers, strict=True)
+    add_faces(write, gallery, [(row_id, face) for row_id, one in owners for face in one.faces])
+    return row_ids
 
 
 def update_person(
@@ -92,23 +138,27 @@ def update_person(
 ) -> None:
     """None leaves that part as it is."""
     values: dict[str, Any] = {}
+    theirs = people.c.id == person.id
     if label is not None and label != person.label:
         if person_labelled(write.connection, gallery.id, label):
             raise ConflictError(
                 "person_exists", "Somebody else has that label. Merge the two if they are one."
             )
-        values.update(label=label, folded_label=label.casefold())
+        TEXTS.erase(write, select(people.c.label_slot).where(theirs))
+        (slot,) = TEXTS.fill(write, [label_content(label)])
+        values.update(label_slot=slot, label_bucket=label_bucket(label))
         write.audit("rename_person", gallery.name, person.uuid)
     if metadata is not None and metadata != person.metadata:
-        values.update(metadata=metadata)
+        TEXTS.erase(write, select(people.c.metadata_slot).where(theirs))
+        (slot,) = TEXTS.fill(write, [metadata_content(metadata)])
+        values.update(metadata_slot=slot)
         write.audit("set_metadata", gallery.name, person.uuid)
     if suspended is not None and suspended != person.suspended:
         values.update(suspended=suspended)
         write.person_changed(gallery.id, person.id)
         write.audit("suspend_person" if suspended else "restore_person", gallery.name, person.uuid)
     if values:
-        write.connection.execute(update(people).where(people.c.id == person.id).values(values))
-        write.erases = True
+        write.connection.execute(update(people).where(theirs).values(values))
 
 
 def merge_people(write: Write, gallery: AnyRow, kept: AnyRow, merged: AnyRow) -> None:
@@ -133,6 +183,13 @@ def merge_people(write: Write, gallery: AnyRow, kept: AnyRow, merged: AnyRow) ->
 
 def delete_person(write: Write, gallery: AnyRow, person: AnyRow) -> None:
     delete_faces(write, gallery.id, person.id)
-    write.connection.execute(delete(people).where(people.c.id == person.id))
+    erase_people(write, people.c.id == person.id)
     write.added_people[gallery.id] -= 1
     write.audit("delete_person", gallery.name, person.uuid)
+
+
+def erase_people(write: Write, doomed: ColumnElement[bool]) -> None:
+    """Once their faces are gone. The caller keeps the counts and logs."""
+    for slot in (people.c.label_slot, people.c.metadata_slot):
+        TEXTS.erase(write, select(slot).where(doomed))
+    write.connection.execute(delete(people).where(doomed))

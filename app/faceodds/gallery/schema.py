@@ -1,7 +1,7 @@
 """The tables as they are today. Every change here needs a migration.
 
 Rows have ascending integer ids, from one counter in `state`, which never leave the service. Callers
-see random UUIDs.
+see random UUIDs. Whatever identifies a person lies in a slot: see `slots.py`.
 """
 
 from datetime import UTC, datetime
@@ -56,6 +56,10 @@ state = Table(
     # Both are null until the first face is enrolled.
     Column("model", Text),
     Column("encoder", Text),
+    # The model of the latest service to start, and its fingerprint. No other may serve.
+    Column("running_model", Text),
+    Column("running_fingerprint", Text),
+    Column("next_encoder", Text),  # while the faces are being re-encoded
 )
 
 galleries = Table(
@@ -78,14 +82,13 @@ people = Table(
     _id(),
     Column("uuid", Text, nullable=False),
     Column("gallery_id", Id, ForeignKey("galleries.id"), nullable=False),
-    Column("label", Text, nullable=False),
-    Column("folded_label", Text, nullable=False),  # for searches that ignore case
-    Column("metadata", JSON, nullable=False),
+    Column("label_slot", Id, nullable=False),
+    Column("label_bucket", Integer, nullable=False),
+    Column("metadata_slot", Id),
     Column("suspended", Boolean, nullable=False),
     Column("created_at", UtcTime, nullable=False),
     Index("people_by_uuid", "uuid", unique=True),
-    Index("people_by_label", "gallery_id", "label", unique=True),
-    Index("people_by_folded_label", "gallery_id", "folded_label"),
+    Index("people_by_label", "gallery_id", "label_bucket"),
     Index("people_by_gallery", "gallery_id", "id"),
 )
 
@@ -96,21 +99,43 @@ faces = Table(
     Column("uuid", Text, nullable=False),
     Column("gallery_id", Id, nullable=False),
     Column("person_id", Id, ForeignKey("people.id"), nullable=False),
-    Column("features", LargeBinary, nullable=False),  # little-endian float32
+    Column("features_slot", Id, nullable=False),  # little-endian float32
     Column("cues", LargeBinary),  # likewise; null for a face that came as an embedding
     Column("quality", JSON(none_as_null=True)),
+    Column("crop_slot", Id),
+    # The same from the next encoder, until all faces have them.
+    Column("next_features_slot", Id),
+    Column("next_cues", LargeBinary),
+    Column("next_quality", JSON(none_as_null=True)),
     Column("created_at", UtcTime, nullable=False),
     Index("faces_by_uuid", "uuid", unique=True),
     Index("faces_by_person", "person_id", "id"),
     Index("faces_by_gallery", "gallery_id", "id"),
 )
 
-# Apart from `faces`, so that start-up reads no JPEG.
-crops = Table(
-    "crops",
+# Apart from one another, so that start-up reads no JPEG and a search by label no features.
+texts, vectors, crops = (
+    Table(name, metadata, _id(), Column("content", LargeBinary, nullable=False))
+    for name in ("texts", "vectors", "crops")
+)
+
+free_slots = Table(
+    "free_slots",
     metadata,
-    Column("face_id", Id, ForeignKey("faces.id"), primary_key=True, autoincrement=False),
-    Column("jpeg", LargeBinary, nullable=False),
+    Column("shelf", Text, primary_key=True),
+    Column("size", Integer, primary_key=True),
+    Column("slot", Id, primary_key=True),
+    sqlite_with_rowid=False,
+)
+
+# The galleries that are searched through pgvector, with their people and faces that may match.
+coded_galleries = Table(
+    "coded_galleries",
+    metadata,
+    Column("id", Id, ForeignKey("galleries.id", ondelete="CASCADE"), primary_key=True),
+    Column("fingerprint", Text),  # of the model that made the codes; null if they are outdated
+    Column("people", Id, nullable=False),
+    Column("faces", Id, nullable=False),
 )
 
 keys = Table(
@@ -144,4 +169,53 @@ audit = Table(
     Column("person_id", Text),
     Column("face_id", Text),
     Column("detail", Text),
+)
+
+checks = Table(
+    "checks",
+    metadata,
+    _id(),
+    Column("uuid", Text, nullable=False),
+    Column("gallery_id", Id, ForeignKey("galleries.id", ondelete="CASCADE"), nullable=False),
+    Column("max_false_pairs", Double, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("progress", Double, nullable=False),
+    Column("lease", Id),  # held by the process that runs it
+    Column("deaths", Integer, nullable=False),  # how many leases have run out
+    Column("people", Id),
+    Column("failure", Text),
+    Column("created_at", UtcTime, nullable=False),
+    Column("updated_at", UtcTime, nullable=False),
+    Index("checks_by_gallery", "gallery_id", "id"),
+    Index("checks_by_state", "state", "id"),
+)
+
+
+def _place_in_check() -> tuple[Column[int], Column[int]]:
+    return (
+        Column("check_id", Id, ForeignKey("checks.id", ondelete="CASCADE"), primary_key=True),
+        Column("place", Id, primary_key=True, autoincrement=False),
+    )
+
+
+# Findings hold only the ids of faces, which may be gone or have changed hands when they are read.
+duplicate_pairs = Table(
+    "duplicate_pairs",
+    metadata,
+    *_place_in_check(),
+    Column("rank", Id, nullable=False),  # of its group
+    Column("face_id", Id, nullable=False),
+    Column("other_face_id", Id, nullable=False),
+    Column("score", Double, nullable=False),
+    Column("false_pairs", Double, nullable=False),
+    Index("duplicate_pairs_by_rank", "check_id", "rank"),
+)
+
+misfits = Table(
+    "misfits",
+    metadata,
+    *_place_in_check(),
+    Column("face_id", Id, nullable=False),
+    Column("other_face_id", Id, nullable=False),
+    Column("lookalike_face_id", Id),
 )

@@ -28,11 +28,11 @@ _COUNT = (
 )
 
 
-def check_same_encoder(stored: str | None, ours: str) -> None:
+def check_fingerprint(stored: str | None, ours: str) -> None:
     if stored not in (None, ours):
         raise UnavailableError(
             "model_changed",
-            "The store's faces now come from another encoder than this process runs. Restart it.",
+            "The store has moved to another model than this process runs. Restart it.",
         )
 
 
@@ -41,27 +41,31 @@ class Write:
 
     def __init__(self, connection: Connection, key_id: str) -> None:
         self.connection = connection
+        self.on_sqlite = connection.dialect.name == "sqlite"
         self.now = datetime.now(UTC)
         self.erases = False
         self.added_people: Counter[int] = Counter()
         self.added_faces: Counter[int] = Counter()
         self._key_id = key_id
-        self._state = connection.execute(_LOCK).one()._asdict()
+        self.state = connection.execute(_LOCK).one()._asdict()  # saved at the end
         self._changes: dict[tuple[int | None, int | None], None] = {}
         self._actions: list[dict[str, Any]] = []
 
     def new_id(self) -> int:
-        self._state["last_id"] += 1
-        return int(self._state["last_id"])
+        self.state["last_id"] += 1
+        return int(self.state["last_id"])
 
     def bind_encoder(self, model: str, encoder: str) -> None:
         """Call before storing features. The first call ties the store to that encoder."""
-        check_same_encoder(self._state["encoder"], encoder)
-        if self._state["encoder"] is None:
-            self.remember_model(model, encoder)
+        check_fingerprint(self.state["encoder"], encoder)
+        if self.state["encoder"] is None:
+            self.state.update(model=model, encoder=encoder)
 
-    def remember_model(self, model: str | None, encoder: str | None) -> None:
-        self._state.update(model=model, encoder=encoder)
+    def everything_changed(self) -> None:
+        """Outrun the change log, so that every follower loads the store anew."""
+        self.state["last_id"] += CHANGE_LOG_SPAN
+        self._changes.clear()
+        self.catalogue_changed()
 
     def person_changed(self, gallery_id: int, person_id: int) -> None:
         self._changes[gallery_id, person_id] = None
@@ -106,7 +110,7 @@ class Write:
             self.connection.execute(_LOG_ACTIONS, self._actions)
         if self._changes:
             self._log_changes()
-        self.connection.execute(_SAVE_STATE, self._state)
+        self.connection.execute(_SAVE_STATE, self.state)
 
     def _log_changes(self) -> None:
         rows = [
@@ -114,8 +118,8 @@ class Write:
             for gallery_id, person_id in self._changes
         ]
         self.connection.execute(_LOG_CHANGES, rows)
-        previous, version = self._state["version"], self._state["last_id"]
-        self._state["version"] = version
+        previous, version = self.state["version"], self.state["last_id"]
+        self.state["version"] = version
         if version // _PRUNE_EVERY > previous // _PRUNE_EVERY:
             self.connection.execute(
                 delete(changes).where(changes.c.id <= version - CHANGE_LOG_SPAN)

@@ -1,7 +1,9 @@
 """Which model a data directory runs, and loading it with its encoder."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import select
 
@@ -11,6 +13,7 @@ from faceodds.faces.pipeline import Pipeline
 from faceodds.faces.weights import SFACE, YUNET, read_weights
 from faceodds.gallery.database import Database
 from faceodds.gallery.schema import faces, state
+from faceodds.gallery.write import Write
 from faceodds.settings import Settings
 from faceodds_model.errors import ModelError
 from faceodds_model.model import NETWORK_FILE, SHIPPED_MODELS, Model, shipped_folder
@@ -81,23 +84,46 @@ def choose_model(settings: Settings, database: Database) -> ModelSource:
 
 
 def adopt_model(database: Database, source: ModelSource) -> None:
-    """Have a store that remembers a model remember this one, unless encoders would mix."""
-    encoder = source.model.encoder_fingerprint
+    """Join the processes that run this model on the store. No others may be running."""
     with database.read() as connection:
-        remembered = tuple(connection.execute(select(state.c.model, state.c.encoder)).one())
-    if remembered in ((None, None), (source.reference, encoder)):
+        adopted = _is_adopted(connection.execute(select(state)).one()._asdict(), source)
+    if adopted:
+        database.attend()
         return
     with database.write() as write:
-        stored = write.connection.execute(select(state)).one()
-        has_faces = write.connection.execute(select(faces.c.id).limit(1)).first()
-        if has_faces and stored.encoder != encoder:
-            raise SetupError(
-                "wrong_encoder",
-                f"The store's faces come from the encoder {stored.encoder} (model {stored.model}), "
-                f"and {source.reference} uses {encoder}. To move them, run: "
-                f"faceodds reencode --model {source.reference}",
-            )
-        write.remember_model(source.reference, encoder)
+        _check_may_run(database, write, source)
+        write.state.update(
+            running_model=source.reference, running_fingerprint=source.model.fingerprint
+        )
+        if write.state["model"] is not None:
+            write.state.update(model=source.reference, encoder=source.model.encoder_fingerprint)
+        # Before the commit, or a third model could find the store unattended.
+        database.attend()
+
+
+def _is_adopted(stored: Mapping[str, Any], source: ModelSource) -> bool:
+    running = stored["running_fingerprint"] == source.model.fingerprint
+    return running and stored["model"] in (None, source.reference)
+
+
+def _check_may_run(database: Database, write: Write, source: ModelSource) -> None:
+    stored, model = write.state, source.model
+    has_faces = write.connection.execute(select(faces.c.id).limit(1)).first()
+    if has_faces and stored["encoder"] != model.encoder_fingerprint:
+        raise SetupError(
+            "wrong_encoder",
+            f"The store's faces come from the encoder {stored['encoder']} (model "
+            f"{stored['model']}), and {source.reference} uses {model.encoder_fingerprint}. To move "
+            f"them, run: faceodds reencode --model {source.reference}",
+        )
+    running = stored["running_fingerprint"]
+    if running != model.fingerprint and database.is_attended(write.connection):
+        raise SetupError(
+            "other_model_running",
+            f"A service is running on this store with the model {stored['running_model']} "
+            f"({running}), not {source.reference} ({model.fingerprint}). Use the same model, or "
+            "stop every replica first.",
+        )
 
 
 def upgrade_notice(settings: Settings, source: ModelSource) -> str | None:

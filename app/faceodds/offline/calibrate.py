@@ -7,6 +7,7 @@ import numpy as np
 from sqlalchemy import select
 
 from faceodds.errors import InvalidInputError, SetupError
+from faceodds.gallery.contents import FEATURES
 from faceodds.gallery.database import Database
 from faceodds.gallery.galleries import gallery_named
 from faceodds.gallery.schema import faces as faces_table
@@ -42,7 +43,7 @@ def gallery_faces(database: Database, name: str, model: Model, seed: int) -> Fac
         rows = []
         for person in np.random.default_rng(seed).permutation(sorted(everybody)).tolist():
             columns = faces_table.c
-            theirs = select(columns.person_id, columns.features, columns.cues)
+            theirs = select(columns.person_id, FEATURES, columns.cues)
             first = theirs.where(columns.person_id == person).order_by(columns.id)
             rows += connection.execute(first.limit(_FACES_PER_PERSON)).all()
             if len(rows) >= MOST_FACES:

@@ -2,5 +2,7 @@
 
 from alembic import context
 
-context.configure(connection=context.config.attributes["connection"])
+from faceodds.gallery.migrations.upgrade import FORMAT_TABLE
+
+context.configure(connection=context.config.attributes["connection"], version_table=FORMAT_TABLE)
 context.run_migrations()

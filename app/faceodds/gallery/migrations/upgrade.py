@@ -2,24 +2,33 @@
 
 from pathlib import Path
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlalchemy import Connection
+from sqlalchemy import Connection, column, inspect, select, table
 
 from faceodds.errors import SetupError
 
+FORMAT = "0001"  # the latest migration's revision
+FORMAT_TABLE = "store_format"
+
+
+def stored_format(connection: Connection) -> str | None:
+    if not inspect(connection).has_table(FORMAT_TABLE):
+        return None
+    found: str | None = connection.scalar(select(table(FORMAT_TABLE, column("version_num"))))
+    return found
+
 
 def upgrade(connection: Connection) -> None:
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
-    known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
-    found = MigrationContext.configure(connection).get_current_revision()
-    if found is not None and found not in known:
+    found = stored_format(connection)
+    if found is not None and found > FORMAT:
         raise SetupError(
             "store_too_new",
             f"The store has format {found}, from a newer release of faceodds; this release reads "
-            f"up to {max(known)}. Upgrade faceodds. Nothing was changed.",
+            f"up to {FORMAT}. Upgrade faceodds. Nothing was changed.",
         )
-    command.upgrade(config, "head")
+    # Alembic is slow to import, and most starts have nothing to migrate.
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
+    command.upgrade(config, FORMAT)

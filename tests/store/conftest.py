@@ -1,0 +1,49 @@
+from contextlib import closing
+
+import pytest
+
+from faceodds.gallery.database import open_database
+from faceodds.matching.models import read_model
+from faceodds.settings import Settings
+from tests.support import postgres
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    with postgres.any_server() as url:
+        yield url
+
+
+@pytest.fixture
+def postgres_url(postgres_server):
+    with postgres.new_database(postgres_server) as url:
+        yield url
+
+
+@pytest.fixture
+def sqlite_settings(tmp_path):
+    return Settings(data_dir=tmp_path / "data", database_url=None, model=None, api_key=None)
+
+
+@pytest.fixture
+def postgres_settings(tmp_path, postgres_url):
+    return Settings(
+        data_dir=tmp_path / "replica", database_url=postgres_url, model=None, api_key=None
+    )
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def settings(request):
+    """Those of a store that is not made yet."""
+    return request.getfixturevalue(f"{request.param}_settings")
+
+
+@pytest.fixture
+def database(settings):
+    with closing(open_database(settings)) as database:
+        yield database
+
+
+@pytest.fixture(scope="session")
+def sface():
+    return read_model("sface")

@@ -1,0 +1,53 @@
+import numpy as np
+from sqlalchemy import func, select
+
+from faceodds.gallery.follower import Follower
+from faceodds.gallery.schema import changes
+from faceodds.gallery.write import CHANGE_LOG_SPAN
+from tests.store.churn import Churn, contents_of
+
+
+def view_of(follower, model):
+    """Every face that a search of each gallery would score, with the gallery's settings."""
+    follower.catch_up()
+    probe = model.project(np.ones((1, model.dimension), np.float32))[0]
+    view = {}
+    for name, gallery in follower.galleries.items():
+        found = gallery.index.neighbourhood(probe, 10)
+        arrays = found.face_ids, found.person_ids, found.templates, found.cohort.people
+        view[name] = gallery.keep_crops, found.gallery_people, [a.tobytes() for a in arrays]
+    return view
+
+
+def test_the_store_holds_exactly_what_random_writes_left(database, sface):
+    churn = Churn(database, sface)
+    for _ in range(4):
+        churn.run(60)
+        assert contents_of(database) == churn.galleries
+
+
+def test_a_follower_equals_a_fresh_load_after_random_writes(database, sface):
+    churn, model = Churn(database, sface, seed=1), sface.model
+    eager, lazy = Follower(database, model), Follower(database, model)
+    for _ in range(12):
+        churn.run(20, wholesale=0.6)
+        assert view_of(eager, model) == view_of(Follower(database, model), model)
+    assert view_of(lazy, model) == view_of(eager, model)
+    searchable = {
+        name: sum(len(kept.faces) for kept in everyone.values() if not kept.suspended)
+        for name, everyone in churn.galleries.items()
+    }
+    assert {name: live.index.faces for name, live in lazy.galleries.items()} == searchable
+    assert sum(searchable.values())
+
+
+def test_a_follower_that_the_pruned_log_has_left_behind_loads_anew(database, sface):
+    churn, model = Churn(database, sface).run(20, wholesale=0), sface.model
+    behind = Follower(database, model)
+    churn.run(40, wholesale=0)
+    with database.write() as write:
+        write.state["last_id"] += CHANGE_LOG_SPAN
+        write.catalogue_changed()
+    with database.read() as connection:
+        assert connection.scalar(select(func.count()).select_from(changes)) == 1
+    assert view_of(behind, model) == view_of(Follower(database, model), model)
