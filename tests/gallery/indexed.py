@@ -7,13 +7,16 @@ from faceodds.gallery.rows import Faces
 
 
 def random_templates(model, count, seed=0):
+    """Bare templates, as long as real faces' are."""
     templates = np.random.default_rng(seed).standard_normal((count, model.template_width), "f")
+    width = model.layout.discriminants
+    templates[:, :width] *= np.exp(model.projector.centres[0]) / np.sqrt(width)
     return model.layout.bare(templates).astype(np.float16).astype(np.float32)
 
 
 def near(template, count, seed=0):
     noise = np.random.default_rng(seed).standard_normal((count, len(template)))
-    return (template + 0.5 * noise * (template != 0)).astype(np.float16).astype(np.float32)
+    return (template * (1 + 0.5 * noise)).astype(np.float16).astype(np.float32)
 
 
 def filled(model, people, templates=None):

@@ -8,8 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from faceodds.faces.encoders import load_pipeline
+from faceodds.faces.photo import open_photo
 from faceodds.gallery.index import EXACT_SCAN_FACES, GalleryIndex
 from faceodds_model.decision import COHORT_SIZE
+from faceodds_model.measures.measure import DEFAULT_MEASURE, SUMMARIES
 from tests.gallery.indexed import PlainGallery, filled, near, random_templates
 
 
@@ -39,16 +42,33 @@ def test_a_small_gallery_is_returned_whole_and_cannot_be_altered_by_a_caller(sfa
         found.templates[0] = 0
 
 
-def test_a_large_gallery_shortlists_nearly_all_of_the_closest_faces(sface_model):
-    index, templates = filled(sface_model, np.arange(30_000))
-    vectors = sface_model.search_vectors(templates)
-    recalled = []
-    for probe in random_templates(sface_model, 30, seed=1):
-        found = index.neighbourhood(probe, 10)
-        closest = np.argsort(-vectors @ sface_model.search_vectors(probe[None])[0])[:10]
-        recalled.append(np.isin(closest, found.face_ids))
-        assert len(found) < 2000
-    assert np.mean(recalled) >= 0.99
+@pytest.fixture(scope="module")
+def large_gallery(sface_model):
+    return filled(sface_model, np.arange(20_000))
+
+
+@pytest.mark.parametrize("measure", SUMMARIES)
+def test_a_large_gallery_shortlists_the_best_faces_of_every_measure(
+    sface_model, large_gallery, measure
+):
+    index, templates = large_gallery
+    probes = random_templates(sface_model, 10, seed=1)
+    best = np.argsort(-sface_model.measures[measure].score(probes, templates))[:, :10]
+    shortlists = [index.neighbourhood(probe, 10, measure).face_ids for probe in probes]
+    assert max(map(len, shortlists)) < 200
+    recall = np.mean(list(map(np.isin, best, shortlists)))
+    assert recall >= (0.98 if measure == DEFAULT_MEASURE else 0.85)
+
+
+def test_real_people_are_found_among_many_strangers(sface_model, weights_dir, orl):
+    pipeline = load_pipeline("sface", weights_dir=weights_dir)
+    photos = [path for paths in list(orl.values())[:8] for path in paths[:2]]
+    faces = [pipeline.find(open_photo(path.read_bytes()))[0] for path in photos]
+    real = sface_model.project(pipeline.encode(faces, mirror=False))
+    enrolled = np.vstack([real[::2], random_templates(sface_model, 5000)])
+    index, _ = filled(sface_model, np.arange(len(enrolled)), enrolled)
+    for person, probe in enumerate(real[1::2]):
+        assert person in index.neighbourhood(probe, 1).person_ids
 
 
 @pytest.mark.parametrize("limit", [1, 1000])
