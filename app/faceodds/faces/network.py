@@ -3,10 +3,11 @@
 import sys
 from collections import deque
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import chain, islice
-from queue import Empty, SimpleQueue
+from queue import Empty, LifoQueue
 from types import ModuleType
-from typing import Any, Self
+from typing import Any
 
 from numpy.typing import NDArray
 
@@ -15,6 +16,9 @@ from faceodds.faces.face import Floats
 
 # An openvino.Model; the library is untyped.
 Graph = Any
+# A network with one stream runs on the caller's thread, which makes a photo a tenth faster. Each
+# such copy has its own weights, so more threads than this share one copy with many streams.
+_MOST_COPIES = 2
 
 
 def import_openvino() -> ModuleType:
@@ -63,68 +67,78 @@ def take_pixels(graph: Graph, shape: tuple[int, int, int], *, bgr: bool = False)
 class Network:
     """A graph of one fixed-shape input and one output, which `threads` threads can run at once.
 
-    They share one copy of the weights. Arithmetic is bf16 where the processor has it, unless
-    `full_precision`.
+    Arithmetic is bf16 where the processor has it, unless `full_precision`.
     """
 
     def __init__(self, graph: Graph, threads: int, *, full_precision: bool = False) -> None:
         core = import_openvino().Core()
         has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        streams = 1 if threads <= _MOST_COPIES else threads
         settings = {
             "INFERENCE_PRECISION_HINT": "bf16" if has_bf16 and not full_precision else "f32",
-            "NUM_STREAMS": threads,
-            "INFERENCE_NUM_THREADS": threads,
+            "NUM_STREAMS": streams,
+            "INFERENCE_NUM_THREADS": streams,
             "ENABLE_CPU_PINNING": False,
         }
-        self._compiled = core.compile_model(graph, "CPU", settings)
-        self._threads = threads
-        self._idle: SimpleQueue[_Request] = SimpleQueue()
+        # The lane used last is the likeliest to have its weights in the processor's cache.
+        self._idle: LifoQueue[_Lane] = LifoQueue()
+        for _ in range(threads // streams):
+            compiled = core.compile_model(graph, "CPU", settings)
+            for _ in range(streams):
+                self._idle.put(_Lane(compiled))
 
     def run(self, inputs: Iterable[NDArray[Any]]) -> list[Floats]:
-        """An output for each input. Several inputs spread over the threads that are free."""
-        requests = map(self._load, inputs)
-        first = list(islice(requests, 2))
-        if len(first) == 1:  # Nothing to spread; with one thread, this saves waking another.
-            first[0].infer()
-            return [self._unload(first[0])]
-        outputs: list[Floats] = []
-        running: deque[_Request] = deque()
-        for request in chain(first, requests):
-            request.start()
-            running.append(request)
-            # One more than can run, so that no thread waits for Python.
-            if len(running) > self._threads:
-                outputs.append(self._unload(running.popleft().waited()))
-        return outputs + [self._unload(request.waited()) for request in running]
-
-    def _load(self, values: NDArray[Any]) -> "_Request":
+        """An output for each input. Several inputs spread over the lanes that are idle."""
+        remaining = iter(inputs)
+        first = list(islice(remaining, 2))
+        if len(first) != 1:
+            return self._spread(chain(first, remaining))
+        lane = self._idle.get()
         try:
-            request = self._idle.get_nowait()
-        except Empty:
-            request = _Request(self._compiled)
-        request.input[...] = values
-        return request
+            return [lane.infer(first[0])]
+        finally:
+            self._idle.put(lane)
 
-    def _unload(self, request: "_Request") -> Floats:
-        output = request.output.copy()
-        self._idle.put(request)
-        return output
+    def _spread(self, inputs: Iterable[NDArray[Any]]) -> list[Floats]:
+        outputs = []
+        running: deque[_Lane] = deque()
+        try:
+            for values in inputs:
+                try:
+                    # Waiting for one lane while holding another could deadlock.
+                    running.append(self._idle.get(block=not running))
+                except Empty:
+                    outputs.append(running[0].finish())
+                    running.rotate(-1)
+                running[-1].start(values)
+            while running:
+                outputs.append(running[0].finish())
+                self._idle.put(running.popleft())
+        finally:
+            for lane in running:
+                with suppress(RuntimeError):  # An error is already on its way out.
+                    lane.finish()
+                self._idle.put(lane)
+        return outputs
 
 
-class _Request:
-    """An inference request with its buffers looked up once."""
+class _Lane:
+    """An inference request, with its buffers looked up once."""
 
     def __init__(self, compiled: Any) -> None:
         self._request = compiled.create_infer_request()
-        self.input: NDArray[Any] = self._request.get_input_tensor().data
-        self.output: Floats = self._request.get_output_tensor(0).data
+        self._input: NDArray[Any] = self._request.get_input_tensor().data
+        self._output: Floats = self._request.get_output_tensor(0).data
 
-    def infer(self) -> None:
+    def infer(self, values: NDArray[Any]) -> Floats:
+        self._input[...] = values
         self._request.infer(share_outputs=True)
+        return self._output.copy()
 
-    def start(self) -> None:
+    def start(self, values: NDArray[Any]) -> None:
+        self._input[...] = values
         self._request.start_async()
 
-    def waited(self) -> Self:
+    def finish(self) -> Floats:
         self._request.wait()
-        return self
+        return self._output.copy()

@@ -13,9 +13,11 @@ from faceodds.faces.weights import YUNET
 from faceodds.faces.yunet import LEAST_FACE, SCAN_SIDES, YuNet, to_detection
 from faceodds.limits import MAX_FACES_PER_PHOTO
 
-# The first scan looks for faces of this size, as far as this long side allows.
+# The first scan looks for faces of this size.
 _USUAL_LEAST_FACE = 44
-_USUAL_SCAN_SIDE = 1184
+# Past a video frame that would take too long, so larger photos are first shrunk to a fixed side.
+_LARGE_PHOTO_SIDE = 2368
+_LARGE_PHOTO_SCAN_SIDE = 896
 _TILTED_SCAN_SIDE = 608
 # A smaller photo is enlarged to this.
 _LEAST_SCAN_SIDE = 96
@@ -43,7 +45,8 @@ class YuNetFinder:
             return self._confirm(photo, self._propose(photo, side, degrees), choose, min_face_size)
 
         long_side = max(photo.width, photo.height)
-        usual = min(_scan_side(long_side, _USUAL_LEAST_FACE), _USUAL_SCAN_SIDE)
+        is_large = long_side > _LARGE_PHOTO_SIDE
+        usual = _LARGE_PHOTO_SCAN_SIDE if is_large else _scan_side(long_side, _USUAL_LEAST_FACE)
         finest = max(usual, _scan_side(long_side, max(min_face_size, LEAST_FACE)))
         attempts = [
             (finest if min_face_size else usual, 0),
