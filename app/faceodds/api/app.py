@@ -11,13 +11,25 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
 from faceodds.api.admission import Queue, RateLimiter
+from faceodds.api.compreface.routers import routers as compreface_routers
 from faceodds.api.observer import Observer
 from faceodds.api.openapi import DESCRIPTION, build_document
 from faceodds.api.problems import reply_with_problem
-from faceodds.api.routes import batches, faces, galleries, keys, matching, metrics, people, status
+from faceodds.api.routes import (
+    batches,
+    checks,
+    faces,
+    galleries,
+    keys,
+    matching,
+    metrics,
+    people,
+    status,
+)
 from faceodds.api.runtime import Runtime
 from faceodds.api.workers import Workers
 from faceodds.errors import FaceoddsError
+from faceodds.matching.checker import Checker
 from faceodds.matching.service import Service
 from faceodds.settings import Settings
 
@@ -38,8 +50,10 @@ def create_app(service: Service, settings: Settings, threads: int) -> FastAPI:
         exception_handlers=dict.fromkeys((FaceoddsError, HTTPException), reply_with_problem),
         lifespan=_lifespan,
     )
+    queue = Queue(settings.queue_size)
+    checker = Checker(service, is_busy=lambda: queue.requests > 0)
     app.state.runtime = Runtime(
-        service, Workers(threads, service.metrics), Queue(settings.queue_size), RateLimiter()
+        service, Workers(threads, service.metrics), queue, RateLimiter(), checker
     )
     for router in (
         matching.router,
@@ -47,10 +61,12 @@ def create_app(service: Service, settings: Settings, threads: int) -> FastAPI:
         galleries.router,
         people.router,
         faces.router,
+        checks.router,
         keys.router,
         status.router,
         metrics.router,
         status.open_router,
+        *compreface_routers,
     ):
         app.include_router(router)
     app.add_middleware(Observer, metrics=service.metrics)
@@ -62,7 +78,8 @@ def create_app(service: Service, settings: Settings, threads: int) -> FastAPI:
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     runtime: Runtime = app.state.runtime
     upkeep = asyncio.create_task(_keep_up(runtime.service))
-    yield
+    with runtime.checker.running():
+        yield
     upkeep.cancel()
     runtime.workers.close()
     runtime.service.database.close()
@@ -73,5 +90,5 @@ async def _keep_up(service: Service) -> None:
     while True:
         with suppress(FaceoddsError):
             await asyncio.to_thread(service.follower.catch_up)
-            await asyncio.to_thread(service.database.finish_erasure)
+            await asyncio.to_thread(service.database.keep_up)
         await asyncio.sleep(_UPKEEP_SECONDS)

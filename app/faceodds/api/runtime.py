@@ -6,6 +6,7 @@ from fastapi import Request
 
 from faceodds.api.admission import Queue, RateLimiter
 from faceodds.api.workers import Workers
+from faceodds.matching.checker import Checker
 from faceodds.matching.service import Service
 
 
@@ -15,6 +16,7 @@ class Runtime:
     workers: Workers
     queue: Queue
     rate_limiter: RateLimiter
+    checker: Checker
 
 
 def runtime_of(request: Request) -> Runtime:
