@@ -79,6 +79,7 @@ class Network:
             "NUM_STREAMS": streams,
             "INFERENCE_NUM_THREADS": streams,
             "ENABLE_CPU_PINNING": False,
+            "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,  # Compressed weights must not cost precision.
         }
         # The lane used last is the likeliest to have its weights in the processor's cache.
         self._idle: LifoQueue[_Lane] = LifoQueue()

@@ -8,7 +8,7 @@ import numpy as np
 from faceodds.faces.alignment import ALIGNED_SIDE
 from faceodds.faces.exposure import brighten
 from faceodds.faces.face import Cues, Face, Floats
-from faceodds.faces.network import Network, read_graph, take_pixels
+from faceodds.faces.network import Graph, Network, import_openvino, read_graph, take_pixels
 from faceodds.faces.pipeline import Pipeline
 from faceodds.faces.weights import SFACE, YUNET, read_weights
 from faceodds.faces.yunet import YuNet
@@ -22,7 +22,7 @@ class SFaceEncoder:
         self.fingerprint = f"{SFACE.sha256} brightened"
         self.licences = {"SFace": "Apache-2.0"}
         self.spaces = {"sface": slice(0, self.dimension)}
-        graph = take_pixels(read_graph(onnx), (1, ALIGNED_SIDE, ALIGNED_SIDE))
+        graph = take_pixels(_compress_last_layer(read_graph(onnx)), (1, ALIGNED_SIDE, ALIGNED_SIDE))
         self._network = Network(graph, threads, full_precision=full_precision)
 
     def encode(self, faces: Sequence[Face], *, mirror: bool) -> Floats:
@@ -32,6 +32,17 @@ class SFaceEncoder:
         outputs = np.reshape(self._network.run(pictures), (len(faces), -1, self.dimension))
         features: Floats = outputs.mean(axis=1)
         return features
+
+
+def _compress_last_layer(graph: Graph) -> Graph:
+    """Keep two thirds of the weights as bytes: 20 MB less a copy, for 1e-5 of a cosine."""
+    ops = import_openvino().opset13
+    (layer,) = (node for node in graph.get_ops() if node.get_type_name() == "MatMul")
+    weights = layer.input_value(1).get_node().get_data()
+    scales = np.abs(weights).max(axis=1, keepdims=True) / 127
+    levels = ops.convert(ops.constant(np.rint(weights / scales).astype(np.int8)), "f32")
+    layer.input(1).replace_source_output(ops.multiply(levels, ops.constant(scales)).output(0))
+    return graph
 
 
 def load_yunet(
