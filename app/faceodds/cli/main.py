@@ -4,16 +4,22 @@ import sys
 
 import typer
 
+from faceodds.cli import exit_codes
 from faceodds.cli.calibrate import calibrate
+from faceodds.cli.duplicates import duplicates
+from faceodds.cli.enroll import enroll
 from faceodds.cli.evaluate import evaluate
+from faceodds.cli.galleries import galleries
+from faceodds.cli.identify import identify
+from faceodds.cli.import_compreface import import_compreface
 from faceodds.cli.keys import keys
+from faceodds.cli.people import people
 from faceodds.cli.serve import serve
+from faceodds.cli.text import warn
 from faceodds.cli.train import train
+from faceodds.cli.verify import compare, verify
 from faceodds.cli.weights import weights
 from faceodds.errors import FaceoddsError
-
-# 1 is kept for a clean "no", such as a failed verification, and 2 is a wrong command line.
-EXIT_ERROR = 3
 
 app = typer.Typer(
     help="A self-hosted face-matching service.",
@@ -24,10 +30,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(serve)
+app.command()(enroll)
+app.command()(identify)
+app.command()(verify)
+app.command()(compare)
+app.command()(duplicates)
+app.command()(import_compreface)
 app.command()(train)
 app.command()(evaluate)
 app.command()(calibrate)
 app.command()(weights)
+app.add_typer(people, name="people")
+app.add_typer(galleries, name="galleries")
 app.add_typer(keys, name="keys")
 
 
@@ -35,5 +49,6 @@ def main() -> None:
     try:
         app()
     except FaceoddsError as error:
-        typer.echo(f"Error: {error}", err=True)
-        sys.exit(EXIT_ERROR)
+        for line in f"Error: {error}".split("\n"):
+            warn(line)
+        sys.exit(exit_codes.NO_SERVICE if error.code == "no_service" else exit_codes.ERROR)

@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,15 +39,7 @@ class PhotoSet:
 
 def read_labelled_photos(source: Path) -> PhotoSet:
     """`source` is a folder of `<person>/<photo>`, or a manifest. The order is always the same."""
-    try:
-        entries = list(_from_tree(source) if source.is_dir() else _from_manifest(source))
-    except OSError as error:
-        detail = f"Cannot read {error.filename}: {error.strerror}."
-        raise InvalidInputError("unreadable_source", detail) from error
-    found = PhotoSet(
-        [entry for entry in entries if isinstance(entry, LabelledPhoto)],
-        [entry for entry in entries if isinstance(entry, PassedOver)],
-    )
+    found = _gathered(_from_tree(source) if source.is_dir() else _from_manifest(source))
     if not found.photos:
         cause = "Give a folder of <person>/<photo>, or a CSV file with columns person and path."
         for first in found.passed_over[:1]:
@@ -56,14 +48,35 @@ def read_labelled_photos(source: Path) -> PhotoSet:
     return found
 
 
+def read_photos_of(person: str, paths: Sequence[Path]) -> PhotoSet:
+    """`paths` are photos, which stay in the order given, and folders of them."""
+    return _gathered(entry for path in paths for entry in _from_path(path, person))
+
+
+def _gathered(found: Iterable[LabelledPhoto | PassedOver]) -> PhotoSet:
+    try:
+        entries = list(found)
+    except OSError as error:
+        detail = f"Cannot read {error.filename}: {error.strerror}."
+        raise InvalidInputError("unreadable_source", detail) from error
+    return PhotoSet(
+        [entry for entry in entries if isinstance(entry, LabelledPhoto)],
+        [entry for entry in entries if isinstance(entry, PassedOver)],
+    )
+
+
+def _from_path(path: Path, person: str) -> list[LabelledPhoto | PassedOver]:
+    if not path.is_dir():
+        return [LabelledPhoto(person, path)]
+    return list(_from_folder(path, person)) or [PassedOver(str(path), "the folder holds no photos")]
+
+
 def _from_tree(root: Path) -> Iterator[LabelledPhoto | PassedOver]:
     for folder in _entries(root):
         if not folder.is_dir():
             yield PassedOver(str(folder), "it is not in a person's folder")
-        elif not (entries := list(_from_folder(folder, _label(folder.name)))):
-            yield PassedOver(str(folder), "the folder holds no photos")
         else:
-            yield from entries
+            yield from _from_path(folder, _label(folder.name))
 
 
 def _from_folder(folder: Path, person: str) -> Iterator[LabelledPhoto | PassedOver]:

@@ -1,0 +1,137 @@
+"""`faceodds enroll`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from mimetypes import guess_type
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from faceodds.cli import exit_codes
+from faceodds.cli.options import DataDir
+from faceodds.cli.remote import GalleryOption, Parallel, Url, connect
+from faceodds.cli.text import counted, say, warn
+from faceodds.errors import FaceoddsError
+
+if TYPE_CHECKING:
+    from faceodds.offline.photos import PhotoSet
+    from faceodds.results import Enrollment
+
+Face = Annotated[
+    Literal["only", "largest", "central"],
+    typer.Option(help="Which face to take. 'only' refuses a photo of several."),
+]
+CheckQuality = Annotated[
+    bool, typer.Option(help="Refuse a face so poor that it would attract strangers.")
+]
+Force = Annotated[
+    bool, typer.Option("--force", help="Take a face even if it is clearly not that person's.")
+]
+
+# The service names its fields; here they are options.
+_AS_OPTIONS = {
+    "set check_quality to false": "give --no-check-quality",
+    "set force to true": "give --force",
+    "set face to largest or central": "give --face largest or --face central",
+}
+
+
+@dataclass
+class Tally:
+    """Counts outcomes, and says at once what went wrong with a photo."""
+
+    added: Counter[str] = field(default_factory=Counter)
+    already_there: int = 0
+    not_used: int = 0
+    lookalikes: set[frozenset[str]] = field(default_factory=set)
+
+    def refuse(self, where: str, reason: str) -> None:
+        self.not_used += 1
+        for as_field, as_option in _AS_OPTIONS.items():
+            reason = reason.replace(as_field, as_option)
+        warn(f"Not enrolled: {where}: {reason}")
+
+    def count(self, where: str, outcome: "Enrollment | FaceoddsError") -> None:
+        if isinstance(outcome, FaceoddsError):
+            self.refuse(where, outcome.detail)
+        elif not outcome.created:
+            self.already_there += 1
+        else:
+            self.added[outcome.person] += 1
+            other = outcome.also_matches
+            if other and (pair := frozenset((outcome.person, other.person))) not in self.lookalikes:
+                self.lookalikes.add(pair)
+                warn(f"Note: {where} is enrolled as {outcome.person} but matches {other.person}.")
+
+    def finish(self) -> None:
+        faces, people = self.added.total(), len(self.added)
+        say(
+            f"Enrolled {counted(faces, 'face')} of {counted(people, 'person', 'people')}; "
+            f"{self.already_there:,} already there; {self.not_used:,} not used."
+        )
+        if self.not_used:
+            has_any = faces or self.already_there
+            raise typer.Exit(exit_codes.PARTLY_DONE if has_any else exit_codes.ERROR)
+
+
+def enroll(
+    sources: Annotated[
+        list[Path],
+        typer.Argument(
+            help="Folders of <person>/<photo>, or CSV files with the columns person and path. "
+            "With --person: photos, or folders of them."
+        ),
+    ],
+    person: Annotated[
+        str | None, typer.Option("--person", "-p", help="Whom all these photos show.")
+    ] = None,
+    face: Face = "only",
+    check_quality: CheckQuality = True,
+    force: Force = False,
+    parallel: Parallel = 4,
+    gallery: GalleryOption = "default",
+    url: Url = None,
+    data_dir: DataDir = None,
+) -> None:
+    """Enroll photos. It is safe to run again: a face that is there is not added twice."""
+    from faceodds import Entry
+    from faceodds.cli.progress import progress_display
+
+    tally = Tally()
+    with connect(url, data_dir, gallery) as client:
+        client.galleries.get(gallery)  # A wrong URL, key or gallery is told before a long listing.
+        listed = _list_photos(sources, person)
+        for entry in listed.passed_over:
+            tally.refuse(entry.where, f"{entry.reason}.")
+        # A person's photos side by side share a batch, so that batches seldom wait for each other.
+        photos = sorted(listed.photos, key=lambda photo: photo.person)
+        outcomes = client.enroll_each(
+            (Entry(p.person, p.path, {"eyes": p.eyes, "is_crop": p.is_crop}) for p in photos),
+            parallel=parallel,
+            face=face,
+            check_quality=check_quality,
+            force=force,
+        )
+        with progress_display() as show:
+            for done, (photo, outcome) in enumerate(zip(photos, outcomes, strict=True), 1):
+                tally.count(str(photo.path), outcome)
+                show("Enrolling", done, len(photos))
+    tally.finish()
+
+
+def _list_photos(sources: Sequence[Path], person: str | None) -> "PhotoSet":
+    from faceodds.labels import clean_label
+    from faceodds.offline.photos import PhotoSet, read_labelled_photos, read_photos_of
+
+    if person is not None:
+        return read_photos_of(clean_label(person), sources)
+    for source in sources:
+        if not source.is_dir() and (guess_type(source)[0] or "").startswith("image/"):
+            raise typer.BadParameter("say whom these photos show, with --person NAME.")
+    sets = [read_labelled_photos(source) for source in sources]
+    return PhotoSet(
+        [photo for found in sets for photo in found.photos],
+        [entry for found in sets for entry in found.passed_over],
+    )

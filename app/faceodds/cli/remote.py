@@ -1,0 +1,72 @@
+"""What the commands that call a running service have in common."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from faceodds.cli.text import Cell, print_csv, print_json_list, print_table
+from faceodds.errors import NotFoundError
+
+if TYPE_CHECKING:
+    from faceodds import Client
+    from faceodds.records import Record
+
+Url = Annotated[
+    str | None,
+    typer.Option(
+        help="The service. Its key goes in FACEODDS_API_KEY.",
+        show_default="FACEODDS_URL, else the one that runs on --data-dir",
+    ),
+]
+GalleryOption = Annotated[str, typer.Option(help="The gallery.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Csv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+Measure = Annotated[str, typer.Option(help="How to score two faces.")]
+MaxRate = Annotated[
+    float | None,
+    typer.Option(
+        help="The most risk of naming a stranger that you accept.", show_default="the service's"
+    ),
+]
+Parallel = Annotated[int, typer.Option(min=1, max=16, help="Batches under way at a time.")]
+
+
+@contextmanager
+def connect(url: str | None, data_dir: Path | None, gallery: str = "default") -> Iterator["Client"]:
+    from faceodds import Client
+
+    try:
+        with Client(url, gallery=gallery, data_dir=data_dir) as client:
+            yield client
+    except NotFoundError as error:
+        error.detail = error.detail.replace("POST /v1/galleries", "`faceodds galleries create`")
+        raise
+
+
+def check_one_format(as_json: bool, as_csv: bool) -> None:
+    if as_json and as_csv:
+        raise typer.BadParameter("give --json or --csv, not both.")
+
+
+def print_records(
+    records: Iterable["Record"], columns: Sequence[str], as_json: bool, as_csv: bool
+) -> int:
+    """Whole in JSON; otherwise the fields named in `columns`. Returns how many there were."""
+    check_one_format(as_json, as_csv)
+    found = [record.model_dump(mode="json") for record in records]
+    rows = ([_cell(fields[name]) for name in columns] for fields in found)
+    if as_json:
+        print_json_list(found)
+    elif as_csv:
+        print_csv(columns, rows)
+    else:
+        print_table([name.replace("_", " ").capitalize() for name in columns], rows)
+    return len(found)
+
+
+def _cell(value: Cell) -> Cell:
+    return ("yes" if value else "no") if isinstance(value, bool) else value

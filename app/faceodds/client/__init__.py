@@ -1,0 +1,1 @@
+"""The typed client of the HTTP API. It loads no inference library, NumPy or SQLAlchemy."""

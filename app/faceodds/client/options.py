@@ -1,0 +1,70 @@
+"""Each call's optional fields, for type checkers. Their rules and defaults are the service's."""
+
+from typing import Any, TypedDict
+
+from faceodds.calls import OneFace, SomeFaces
+
+Eyes = tuple[tuple[float, float], tuple[float, float]]
+
+
+class Locating(TypedDict, total=False):
+    eyes: Eyes | None
+    is_crop: bool
+
+
+class Scoring(TypedDict, total=False):
+    measure: str
+    max_false_match_rate: float | None
+
+
+class Finding(TypedDict, total=False):
+    face: SomeFaces
+    min_face_size: int
+
+
+class DetectOptions(Finding, Locating, total=False):
+    pass
+
+
+class IdentifyOptions(DetectOptions, Scoring, total=False):
+    limit: int
+
+
+class EnrollOptions(Locating, total=False):
+    face: OneFace
+    check_quality: bool
+    force: bool
+    metadata: dict[str, Any] | None
+
+
+class VerifyOptions(Locating, Scoring, total=False):
+    face: OneFace
+
+
+class CompareOptions(VerifyOptions, total=False):
+    other_eyes: Eyes | None
+    other_is_crop: bool
+    explain: bool
+
+
+class GalleryOptions(TypedDict, total=False):
+    max_false_match_rate: float | None
+    keep_crops: bool
+    audit_decisions: bool
+
+
+class GalleryChanges(GalleryOptions, total=False):
+    name: str
+
+
+class PersonChanges(TypedDict, total=False):
+    person: str
+    metadata: dict[str, Any]
+    suspended: bool
+
+
+class KeyOptions(TypedDict, total=False):
+    role: str
+    galleries: list[str] | None
+    rate_limit: int | None
+    key: str | None
