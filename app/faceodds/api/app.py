@@ -16,8 +16,10 @@ from faceodds.api.observer import Observer
 from faceodds.api.openapi import DESCRIPTION, build_document
 from faceodds.api.problems import reply_with_problem
 from faceodds.api.routes import (
+    access,
     batches,
     checks,
+    console,
     faces,
     galleries,
     keys,
@@ -63,9 +65,11 @@ def create_app(service: Service, settings: Settings, threads: int) -> FastAPI:
         faces.router,
         checks.router,
         keys.router,
+        access.router,
         status.router,
         metrics.router,
         status.open_router,
+        console.router,
         *compreface_routers,
     ):
         app.include_router(router)

@@ -1,0 +1,39 @@
+// Every element is made here, and a string only ever becomes text.
+
+/** `tag` may carry classes, as in "p.hint". `onclick` and the like take functions. */
+export function h(tag, attributes, ...children) {
+  const [name, ...classes] = tag.split(".");
+  const element = document.createElement(name);
+  if (classes.length) element.classList.add(...classes);
+  for (const [key, value] of Object.entries(attributes ?? {})) {
+    if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
+    else if (key === "style") Object.assign(element.style, value);
+    else if (value !== false && value != null) element.setAttribute(key, value === true ? "" : value);
+  }
+  return fill(element, children);
+}
+
+/** Replaces the children. Lists are flattened, and false, null and "" are left out. */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
+  return element;
+}
+
+/** Users' text, isolated so that its writing direction cannot reorder the words around it. */
+export const label = (text) => h("bdi", null, text);
+
+export function pause(milliseconds, signal) {
+  return new Promise((resolve, reject) => {
+    setTimeout(() => (signal?.aborted ? reject(signal.reason) : resolve()), milliseconds);
+  });
+}
+
+/** Each call gives a fresh signal and aborts the last, so that a late reply is never shown. */
+export function turns(outer) {
+  let current;
+  return () => {
+    current?.abort();
+    current = new AbortController();
+    return AbortSignal.any([outer, current.signal]);
+  };
+}

@@ -1,0 +1,52 @@
+// Numbers and codes in plain words.
+
+const LOCALE = "en";
+// No test set is large enough to vouch for a rarer error than this.
+const RAREST = 1e-9;
+
+const QUALITY_FAULTS = { turned_away: "turned away", cut_off: "cut off" };
+
+export const number = (value) => value.toLocaleString(LOCALE);
+
+export const count = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
+
+export const headcount = (value) => count(value, "person", "people");
+
+export const signed = (value) =>
+  value.toLocaleString(LOCALE, { signDisplay: "exceptZero", minimumFractionDigits: 2, maximumFractionDigits: 2 });
+
+export const significant = (value) => value.toLocaleString(LOCALE, { maximumSignificantDigits: 3 });
+
+export const day = (time) => new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
+
+export const moment = (time) =>
+  new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export function oneIn(rate) {
+  if (rate < RAREST) return "under 1 in a billion";
+  const style = { maximumSignificantDigits: 2, roundingMode: "floor" };
+  if (rate <= 1e-6) Object.assign(style, { notation: "compact", compactDisplay: "long" });
+  return `1 in ${Math.round(1 / rate).toLocaleString(LOCALE, style)}`;
+}
+
+/** Only for a match: anybody else's numbers must not read as a verdict. */
+export function certainty({ probability }) {
+  if (probability >= 0.999) return "Almost certain";
+  if (probability >= 0.98) return "Very likely";
+  return probability >= 0.8 ? "Likely" : "Uncertain";
+}
+
+export function strangerRisk({ false_match_rate: rate, extrapolated }) {
+  const chance = rate > 0.5 ? "better than even" : oneIn(rate);
+  return `Chance that a stranger would look this alike: ${chance}${extrapolated ? " (estimated)" : ""}.`;
+}
+
+export const faults = (quality) =>
+  (quality?.reasons ?? []).map((reason) => QUALITY_FAULTS[reason] ?? reason).join(", ");
+
+/** What the API says of a refused photo, for somebody who sees buttons and not fields. */
+export function refusal(problem) {
+  if (problem.code === "not_this_person") return "This is clearly not the person who has that name.";
+  const namesFields = ["poor_quality", "several_faces"].includes(problem.code);
+  return namesFields ? `${problem.message.split(". ")[0]}.` : problem.message;
+}
