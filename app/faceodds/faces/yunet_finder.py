@@ -26,7 +26,7 @@ _LEAST_SCAN_SIDE = 96
 _CONFIRMED = 0.85
 _CONFIRMED_SUBJECT = 0.8
 # Search a picture with no face in enough ways, and something will look a little like one.
-_CONFIRMED_LATE = 0.89
+_LATE_PENALTY = 0.04
 # In degrees, clockwise. A head tilts; a whole photo turns.
 _TILTS = (40, -40)
 _SLIGHT_LEAN = 4
@@ -62,7 +62,7 @@ class YuNetFinder:
             if (turned := straighten(self._yunet, photo, clearest, _WRONG_WAYS_UP)) is not clearest:
                 degrees = 90 * round(roll_of(turned.landmarks) / (math.pi / 2))
                 found = _distinct([turned, *search(side, degrees)])
-            if attempt and turned.confidence < _CONFIRMED_LATE:
+            if attempt and not _is_confirmed(photo, turned, _LATE_PENALTY):
                 continue
             # Where faces are barely large enough to be seen, there are likely to be more.
             barely_seen = SIZE_TOLERANCE * LEAST_FACE * long_side / side
@@ -113,9 +113,9 @@ class YuNetFinder:
         return found
 
 
-def _is_confirmed(photo: Photo, face: Detection) -> bool:
+def _is_confirmed(photo: Photo, face: Detection, penalty: float = 0) -> bool:
     is_subject = face.size >= min(photo.width, photo.height) / 3
-    return face.confidence >= (_CONFIRMED_SUBJECT if is_subject else _CONFIRMED)
+    return face.confidence - penalty >= (_CONFIRMED_SUBJECT if is_subject else _CONFIRMED)
 
 
 def _scan_side(long_side: int, face_size: int) -> int:
