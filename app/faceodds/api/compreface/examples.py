@@ -1,0 +1,138 @@
+"""Examples, which are our faces. An `image_id` is a `face_id`."""
+
+from contextlib import suppress
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import Body, Query, Request, Response
+
+from faceodds.api.compreface.faces import Sighting
+from faceodds.api.compreface.replies import Deleted, Example, Examples
+from faceodds.api.compreface.route import CompreFaceRouter, gallery_of
+from faceodds.api.compreface.uploads import Upload, answer, takes
+from faceodds.api.guard import CurrentCaller, needs
+from faceodds.api.routes.faces import JpegResponse
+from faceodds.calls import EnrollCall
+from faceodds.errors import InvalidInputError, NotFoundError
+from faceodds.gallery import faces, people
+from faceodds.gallery.compreface import faces_from, person_named
+from faceodds.gallery.paging import AnyRow
+from faceodds.gallery.write import Write
+from faceodds.labels import clean_label
+from faceodds.matching.enroll import enroll
+from faceodds.records import EXAMPLE_FACE_ID, Role
+
+_LARGEST_PAGE = 2000
+_FACES = "/recognition/faces"
+
+router = CompreFaceRouter("")
+
+
+@router.post(
+    _FACES,
+    status_code=201,
+    response_model=Example,
+    **takes("Add an example of a subject", ("file",), "subject", "det_prob_threshold"),
+)
+@needs(Role.ENROLL, photos=1)
+async def add_example(request: Request) -> Response:
+    """The image must show one face. Sending the same one again gives the same `image_id`."""
+    return await answer(request, _add_example, 201)
+
+
+def _add_example(upload: Upload) -> Example:
+    caller, options = upload.caller, upload.options
+    if options.subject is None:
+        raise InvalidInputError("missing_parameter", "Name the subject: ?subject=NAME.")
+    label, gallery = clean_label(options.subject), gallery_of(caller)
+    with caller.service.database.read() as connection:
+        known = person_named(connection, gallery.id, label)
+    # A caller's own threshold may rule out the faces behind the subject's.
+    is_sifted = False
+    if "det_prob_threshold" in options.model_fields_set:
+        seen = Sighting(upload)
+        seen.require_one_face()
+        is_sifted = seen.is_largest and not options.limit
+    call = EnrollCall(
+        gallery=gallery.name,
+        person=known.label if known else label,
+        image=upload.image(),
+        is_crop=not options.detect_faces,
+        face="largest" if is_sifted else "only",
+    )
+    return Example(image_id=enroll(caller, call).face_id, subject=options.subject)
+
+
+@router.get(_FACES, summary="List the examples, oldest first")
+@needs(Role.ENROLL)
+def list_examples(
+    caller: CurrentCaller,
+    page: Annotated[int, Query(ge=0, lt=2**31)] = 0,
+    size: Annotated[int, Query(ge=1, description=f"Cut to {_LARGEST_PAGE}.")] = 20,
+    subject: Annotated[str, Query(description="Only those of this exact name.")] = "",
+) -> Examples:
+    size, label = min(size, _LARGEST_PAGE), clean_label(subject) if subject.strip() else None
+    with caller.service.database.snapshot() as connection:
+        rows, total = faces_from(connection, gallery_of(caller).id, label, page * size, size)
+    return Examples(
+        faces=[Example(image_id=face_id, subject=person) for face_id, person in rows],
+        page_number=page,
+        page_size=size,
+        total_pages=-(-total // size),
+        total_elements=total,
+    )
+
+
+@router.delete(_FACES, summary="Delete a subject, counting their examples")
+@needs(Role.ENROLL)
+def delete_examples_of(caller: CurrentCaller, subject: str = "") -> Deleted:
+    """`subject` is required: without it nothing is deleted."""
+    if not subject.strip():
+        raise InvalidInputError("bad_label", "Name the subject: ?subject=NAME.")
+    with caller.write_to(gallery_of(caller).name) as (write, gallery):
+        person = person_named(write.connection, gallery.id, clean_label(subject))
+        if person is not None:
+            people.delete_person(write, gallery, person)
+    return Deleted(deleted=person.faces if person else 0)
+
+
+@router.delete(f"{_FACES}/{{image_id}}", summary="Delete an example")
+@needs(Role.ENROLL)
+def delete_example(caller: CurrentCaller, image_id: UUID) -> Example:
+    """The subject stays."""
+    with caller.write_to(gallery_of(caller).name) as (write, gallery):
+        return _delete_example(write, gallery, image_id)
+
+
+@router.post(f"{_FACES}/delete", summary="Delete several examples")
+@needs(Role.ENROLL)
+def delete_examples(
+    caller: CurrentCaller,
+    image_ids: Annotated[list[UUID], Body(max_length=_LARGEST_PAGE, examples=[[EXAMPLE_FACE_ID]])],
+) -> list[Example]:
+    """Unknown ids are passed over."""
+    deleted = []
+    with caller.write_to(gallery_of(caller).name) as (write, gallery):
+        for image_id in image_ids:
+            with suppress(NotFoundError):
+                deleted.append(_delete_example(write, gallery, image_id))
+    return deleted
+
+
+def _delete_example(write: Write, gallery: AnyRow, image_id: UUID) -> Example:
+    face = faces.read_face(write.connection, gallery.id, None, str(image_id))
+    person = people.read_person(write.connection, gallery.id, face.person_id)
+    faces.delete_face(write, gallery, person, face)
+    return Example(image_id=face.face_id, subject=face.person)
+
+
+@router.get(f"{_FACES}/{{image_id}}/img", response_class=JpegResponse, summary="Get an example")
+@router.get("/static/{api_key}/images/{image_id}", include_in_schema=False)
+@needs(Role.ENROLL)
+def read_image(caller: CurrentCaller, image_id: UUID) -> JpegResponse:
+    """The face's crop, since the photo is never kept. The body is empty if there is none."""
+    gallery_id = gallery_of(caller).id
+    with suppress(NotFoundError), caller.service.database.read() as connection:
+        face = faces.read_face(connection, gallery_id, None, str(image_id))
+        return JpegResponse(faces.read_crop(connection, face))
+    return JpegResponse()
