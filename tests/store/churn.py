@@ -1,6 +1,7 @@
 """Random writes of every kind, made to a store and to plain dicts alike."""
 
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,10 +12,7 @@ from faceodds.gallery.bulk import whole_people
 from faceodds.gallery.faces import NewFace
 from faceodds.gallery.vectors import pack
 from faceodds.records import Quality
-
-# Every label, note, crop and features begins with this and a serial number, to be searched for.
-MARK = b"fAcE"
-MARKED = MARK + rb"[0-9]{8}"
+from tests.store.marks import mark, marked_features
 
 
 @dataclass
@@ -26,11 +24,12 @@ class Kept:
 
 
 class Churn:
-    def __init__(self, database, source, seed=0):
+    def __init__(self, database, source, seed=0, *, like=None, first_serial=0):
+        """`like` is the churn whose store this one is a copy of."""
         self.database, self.source = database, source
         self.rng = np.random.default_rng(seed)
-        self.galleries = {"default": {}}  # name: {person id: Kept}
-        self._serial = 0
+        self.galleries = deepcopy(like.galleries) if like else {"default": {}}  # of Kept, by id
+        self._serial = like._serial if like else first_serial
 
     def run(self, steps, *, growth=8, wholesale=0.2):
         """One transaction. The weights are of enrollments and of changes to whole galleries."""
@@ -131,17 +130,13 @@ class Churn:
     def _add_face(self, write, gallery, person, kept):
         model = self.source.model
         features = (self.rng.standard_normal(model.dimension) / 2).astype(np.float32)
-        # Spread over numbers whose sign and exponent stay ordinary.
-        raw, mark = bytearray(pack(features)), self._mark()
-        for place in range(len(mark) // 2):
-            raw[4 * place : 4 * place + 4] = mark[2 * place : 2 * place + 2] + b"\x00\x3f"
-        face = NewFace(np.frombuffer(raw, np.float32))
+        face = NewFace(marked_features(features, self._mark()))
         if self.rng.random() < 0.7:
             cues = self.rng.random(len(model.layout.cue_names), np.float32)
             crop = self._mark() + b"\xff" * int(self.rng.integers(100, 6000))
             face = NewFace(face.features, cues, Quality(score=0.5, reasons=["dark"]), crop)
         face_id = faces.add_face(write, gallery, person, face)
-        kept.faces[face_id] = bytes(raw), face.crop if gallery.keep_crops else None
+        kept.faces[face_id] = pack(face.features), face.crop if gallery.keep_crops else None
 
     def _forget_gallery(self, name):
         theirs = self.galleries.pop(name)
@@ -164,7 +159,7 @@ class Churn:
 
     def _mark(self):
         self._serial += 1
-        return MARK + b"%08d" % self._serial
+        return mark(self._serial)
 
     def _text(self):
         return self._mark().decode() + "é" * int(self.rng.integers(60))
@@ -172,6 +167,18 @@ class Churn:
 
 class _NobodyError(Exception):
     pass
+
+
+def view_of(follower, model):
+    """Every face that a search of each gallery would score, with the gallery's settings."""
+    follower.catch_up()
+    probe = model.project(np.ones((1, model.dimension), np.float32))[0]
+    view = {}
+    for name, gallery in follower.galleries.items():
+        found = gallery.index.neighbourhood(probe, 10)
+        arrays = found.face_ids, found.person_ids, found.templates, found.cohort.people
+        view[name] = gallery.keep_crops, found.gallery_people, [a.tobytes() for a in arrays]
+    return view
 
 
 def contents_of(database):

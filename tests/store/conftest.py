@@ -3,8 +3,9 @@ from contextlib import closing
 import pytest
 
 from faceodds.gallery.database import open_database
-from faceodds.matching.models import read_model
+from faceodds.matching.models import pipeline_for, read_model
 from faceodds.settings import Settings
+from tests.store.jobs import face_in
 from tests.support import postgres
 
 
@@ -47,3 +48,15 @@ def database(settings):
 @pytest.fixture(scope="session")
 def sface():
     return read_model("sface")
+
+
+@pytest.fixture(scope="session")
+def builtin():
+    return read_model("builtin")
+
+
+@pytest.fixture(scope="session")
+def builtin_faces(builtin, portraits):
+    """`builtin_faces[person][photo]`, for the first two photos of four of the portraits."""
+    pipeline = pipeline_for(builtin, None)
+    return [[face_in(pipeline, path) for path in photos[:2]] for photos in portraits[:4]]

@@ -1,22 +1,9 @@
-import numpy as np
 from sqlalchemy import func, select
 
 from faceodds.gallery.follower import Follower
 from faceodds.gallery.schema import changes
 from faceodds.gallery.write import CHANGE_LOG_SPAN
-from tests.store.churn import Churn, contents_of
-
-
-def view_of(follower, model):
-    """Every face that a search of each gallery would score, with the gallery's settings."""
-    follower.catch_up()
-    probe = model.project(np.ones((1, model.dimension), np.float32))[0]
-    view = {}
-    for name, gallery in follower.galleries.items():
-        found = gallery.index.neighbourhood(probe, 10)
-        arrays = found.face_ids, found.person_ids, found.templates, found.cohort.people
-        view[name] = gallery.keep_crops, found.gallery_people, [a.tobytes() for a in arrays]
-    return view
+from tests.store.churn import Churn, contents_of, view_of
 
 
 def test_the_store_holds_exactly_what_random_writes_left(database, sface):

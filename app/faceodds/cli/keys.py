@@ -1,16 +1,11 @@
 """`faceodds keys`. It works on the store itself, so it also helps an owner who lost every key."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from faceodds.cli.options import DatabaseUrl, DataDir, load_settings
-
-if TYPE_CHECKING:
-    from faceodds.gallery.database import Database
+from faceodds.cli.store_options import existing_store, store_made_if_need_be
 
 keys = typer.Typer(help="Create, list and revoke API keys.", no_args_is_help=True)
 
@@ -35,7 +30,8 @@ def create(
 
     fields = {"name": name, "role": role, "galleries": gallery, "rate_limit": rate_limit}
     call = KeyCall.parse(fields | {"key": key})
-    with _store(data_dir, database_url) as database, database.write() as write:
+    settings = load_settings(data_dir=data_dir, database_url=database_url)
+    with store_made_if_need_be(settings) as database, database.write() as write:
         made = create_key(write, call)
     typer.echo(f"Made the {made.role} key {made.key_id}:", err=True)
     typer.echo(made.key)
@@ -50,7 +46,8 @@ def list_(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
 
     from faceodds.gallery.keys import list_keys
 
-    with _store(data_dir, database_url) as database, database.read() as connection:
+    settings = load_settings(data_dir=data_dir, database_url=database_url)
+    with existing_store(settings) as database, database.read() as connection:
         found = list_keys(connection, cursor=None, limit=2**31).items
     table = Table(Column("Id", min_width=36), "Name", "Role", "Galleries", "A minute", box=None)
     for key in found:
@@ -69,14 +66,6 @@ def revoke(key_id: str, data_dir: DataDir = None, database_url: DatabaseUrl = No
     """Revoke a key by its id. A running service refuses it from the next request on."""
     from faceodds.gallery.keys import revoke_key
 
-    with _store(data_dir, database_url) as database, database.write() as write:
-        revoke_key(write, key_id)
-
-
-@contextmanager
-def _store(data_dir: Path | None, database_url: str | None) -> Iterator["Database"]:
-    from faceodds.gallery.database import open_database
-
     settings = load_settings(data_dir=data_dir, database_url=database_url)
-    with closing(open_database(settings)) as database:
-        yield database
+    with existing_store(settings) as database, database.write() as write:
+        revoke_key(write, key_id)

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from faceodds.cli import exit_codes
+from faceodds.cli.backup import backup, restore
 from faceodds.cli.calibrate import calibrate
 from faceodds.cli.duplicates import duplicates
 from faceodds.cli.enroll import enroll
@@ -14,9 +15,11 @@ from faceodds.cli.identify import identify
 from faceodds.cli.import_compreface import import_compreface
 from faceodds.cli.keys import keys
 from faceodds.cli.people import people
+from faceodds.cli.reencode import reencode
 from faceodds.cli.serve import serve
 from faceodds.cli.text import warn
 from faceodds.cli.train import train
+from faceodds.cli.transfer import export, import_
 from faceodds.cli.verify import compare, verify
 from faceodds.cli.weights import weights
 from faceodds.errors import FaceoddsError
@@ -39,6 +42,11 @@ app.command()(import_compreface)
 app.command()(train)
 app.command()(evaluate)
 app.command()(calibrate)
+app.command()(backup)
+app.command()(restore)
+app.command()(export)
+app.command("import")(import_)
+app.command()(reencode)
 app.command()(weights)
 app.add_typer(people, name="people")
 app.add_typer(galleries, name="galleries")

@@ -36,8 +36,11 @@ def label_content(label: str) -> bytes:
 
 
 def label_bucket(label: str) -> int:
-    """What the index holds in place of a label: so few bits that countless labels share them."""
-    return int.from_bytes(hashlib.blake2b(label.encode(), digest_size=3).digest())
+    """What the index holds in place of a label: so few bits that countless labels share them.
+
+    Labels that differ only in case are in the same bucket.
+    """
+    return int.from_bytes(hashlib.blake2b(label.casefold().encode(), digest_size=3).digest())
 
 
 def metadata_content(metadata: Mapping[str, Any] | None) -> bytes | None:

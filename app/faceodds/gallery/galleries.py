@@ -30,8 +30,12 @@ def read_gallery(connection: Connection, gallery_id: int) -> AnyRow:
     return row
 
 
+def find_gallery(connection: Connection, name: str) -> AnyRow | None:
+    return connection.execute(select(galleries).where(galleries.c.name == name)).first()
+
+
 def gallery_named(connection: Connection, name: str) -> AnyRow:
-    row = connection.execute(select(galleries).where(galleries.c.name == name)).first()
+    row = find_gallery(connection, name)
     if row is None:
         raise unknown_gallery(name)
     return row
@@ -138,5 +142,5 @@ def _check_labels_differ(connection: Connection, kept: AnyRow, merged: AnyRow) -
 
 
 def _check_name_is_free(connection: Connection, name: str) -> None:
-    if connection.execute(select(galleries.c.id).where(galleries.c.name == name)).first():
+    if find_gallery(connection, name):
         raise ConflictError("gallery_exists", f"There is a gallery {name!r} already.")

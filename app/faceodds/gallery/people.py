@@ -65,6 +65,16 @@ def person_labelled(connection: Connection, gallery_id: int, label: str) -> AnyR
     return next((row for row in rows.all() if row.label == label), None)
 
 
+def first_taken_label(connection: Connection, gallery_id: int, labels: Sequence[str]) -> str | None:
+    """The id of somebody in the gallery who has one of these labels."""
+    query = select(people.c.uuid, LABEL).where(
+        people.c.gallery_id == gallery_id,
+        people.c.label_bucket.in_(list(map(label_bucket, labels))),
+    )
+    wanted = set(labels)
+    return next((row.uuid for row in connection.execute(query).all() if row.label in wanted), None)
+
+
 def read_person(connection: Connection, gallery_id: int, person_id: str) -> AnyRow:
     row = connection.execute(_BY_UUID, {"gallery_id": gallery_id, "uuid": person_id}).first()
     if row is None:

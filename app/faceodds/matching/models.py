@@ -83,6 +83,15 @@ def choose_model(settings: Settings, database: Database) -> ModelSource:
     return read_model(settings.model or remembered or _best_available(settings.weights_dir))
 
 
+def model_in_use(settings: Settings, database: Database) -> ModelSource:
+    """As `choose_model`, but a running service's model counts even before the first face."""
+    with database.read() as connection:
+        running = connection.scalar(select(state.c.running_model))
+        if settings.model is None and running and database.is_attended(connection):
+            return read_model(running)
+    return choose_model(settings, database)
+
+
 def adopt_model(database: Database, source: ModelSource) -> None:
     """Join the processes that run this model on the store. No others may be running."""
     with database.read() as connection:

@@ -1,0 +1,35 @@
+"""`faceodds reencode`."""
+
+from typing import Annotated
+
+import typer
+
+from faceodds.cli.options import DatabaseUrl, DataDir, WeightsDir, load_settings
+from faceodds.cli.store_options import (
+    DropUnmovable,
+    existing_store,
+    name_faces,
+    naming_unmovable_faces,
+)
+
+
+def reencode(
+    model: Annotated[str, typer.Option(help="sface, builtin, or a folder from `faceodds train`.")],
+    drop_unmovable: DropUnmovable = False,
+    data_dir: DataDir = None,
+    weights_dir: WeightsDir = None,
+    database_url: DatabaseUrl = None,
+) -> None:
+    """Move every face to another model, from its crop. Run it again to resume."""
+    from faceodds.cli.progress import progress_display
+    from faceodds.matching.models import read_model
+    from faceodds.offline import reencode as job
+
+    settings = load_settings(data_dir=data_dir, database_url=database_url, weights_dir=weights_dir)
+    source = read_model(model)
+    with existing_store(settings) as database, naming_unmovable_faces(), progress_display() as show:
+        done = job.reencode(
+            database, source, settings.weights_dir, show, drop_unmovable=drop_unmovable
+        )
+    name_faces("Deleted", done.dropped)
+    typer.echo(f"The store now uses {source.reference}. Faces encoded anew: {done.faces:,}")

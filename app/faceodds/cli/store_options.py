@@ -1,0 +1,63 @@
+"""What the commands that work on the store itself have in common."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from faceodds.cli.text import counted, say
+
+if TYPE_CHECKING:
+    from faceodds.gallery.database import Database
+    from faceodds.offline.archive_records import GalleryPart
+    from faceodds.offline.crop_encoder import Unmovable
+    from faceodds.settings import Settings
+
+NewArchive = Annotated[Path, typer.Argument(help="The file to write. Only its owner can read it.")]
+ReplaceArchive = Annotated[bool, typer.Option("--replace", help="Write over an older such file.")]
+DropUnmovable = Annotated[
+    bool, typer.Option("--drop-unmovable", help="Give up the faces that cannot be encoded anew.")
+]
+
+
+@contextmanager
+def existing_store(settings: "Settings") -> Iterator["Database"]:
+    """A mistyped place is an error, not an empty store."""
+    from faceodds.gallery.database import open_database
+
+    with closing(open_database(settings, create=False)) as database:
+        yield database
+
+
+@contextmanager
+def store_made_if_need_be(settings: "Settings") -> Iterator["Database"]:
+    from faceodds.gallery.database import open_database
+
+    with closing(open_database(settings)) as database:
+        if database.is_new:
+            typer.echo(f"There was no store at {database.place}, so one was made.", err=True)
+        yield database
+
+
+@contextmanager
+def naming_unmovable_faces() -> Iterator[None]:
+    from faceodds.offline.crop_encoder import UnmovableFacesError
+
+    try:
+        yield
+    except UnmovableFacesError as error:
+        name_faces("Cannot move", error.faces)
+        raise
+
+
+def name_faces(verb: str, faces: Sequence["Unmovable"]) -> None:
+    for face in faces:
+        say(f"{verb} the face {face.face_id} of {face.person} in {face.gallery}: {face.reason}.")
+
+
+def size_of(galleries: Sequence["GalleryPart"], less_faces: int = 0) -> str:
+    faces = sum(gallery.faces for gallery in galleries) - less_faces
+    people = sum(gallery.people for gallery in galleries)
+    return f"{counted(faces, 'face')} of {counted(people, 'person', 'people')}"

@@ -1,0 +1,88 @@
+"""`faceodds export` and `faceodds import`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from faceodds.cli.options import DatabaseUrl, DataDir, WeightsDir, load_settings
+from faceodds.cli.store_options import (
+    DropUnmovable,
+    NewArchive,
+    ReplaceArchive,
+    existing_store,
+    name_faces,
+    naming_unmovable_faces,
+    size_of,
+    store_made_if_need_be,
+)
+from faceodds.errors import ConflictError
+
+
+def export(
+    file: NewArchive,
+    gallery: Annotated[str, typer.Option(help="The gallery to export.")] = "default",
+    replace: ReplaceArchive = False,
+    data_dir: DataDir = None,
+    database_url: DatabaseUrl = None,
+) -> None:
+    """Save one gallery's people, features and crops in a file. The service may keep running."""
+    from faceodds.cli.progress import progress_display
+    from faceodds.offline.export import export_gallery
+
+    settings = load_settings(data_dir=data_dir, database_url=database_url)
+    with existing_store(settings) as database, progress_display() as show:
+        exported = export_gallery(database, gallery, file, show, replace=replace)
+    typer.echo(f"Exported {size_of([exported])} to {file}")
+
+
+def import_(
+    file: Annotated[Path, typer.Argument(help="A file that `faceodds export` wrote.")],
+    gallery: Annotated[
+        str | None, typer.Option(help="The gallery to make or add to.", show_default="as exported")
+    ] = None,
+    reencode: Annotated[
+        bool, typer.Option("--reencode", help="Encode another encoder's faces from their crops.")
+    ] = False,
+    drop_unmovable: DropUnmovable = False,
+    model: Annotated[
+        str | None, typer.Option(help="For a new store, as in serve.", show_default="the store's")
+    ] = None,
+    data_dir: DataDir = None,
+    weights_dir: WeightsDir = None,
+    database_url: DatabaseUrl = None,
+) -> None:
+    """Add an exported gallery to the store, all or nothing. The service may keep running."""
+    from faceodds.calls import InGallery
+    from faceodds.cli.progress import progress_display
+    from faceodds.matching.models import adopt_model, model_in_use
+    from faceodds.offline.archive import MANIFEST, reading_archive
+    from faceodds.offline.archive_records import ExportManifest
+    from faceodds.offline.crop_encoder import CropEncoder
+    from faceodds.offline.importing import Import, import_gallery
+
+    settings = load_settings(
+        data_dir=data_dir, database_url=database_url, model=model, weights_dir=weights_dir
+    )
+    with reading_archive(file, "export") as archive:
+        manifest = archive.json(MANIFEST, ExportManifest)
+        name = InGallery.parse({"gallery": gallery or manifest.gallery.name}).gallery
+        with store_made_if_need_be(settings) as database:
+            source = model_in_use(settings, database)
+            foreign = (
+                manifest.gallery.faces and manifest.encoder != source.model.encoder_fingerprint
+            )
+            if foreign and not reencode:
+                raise ConflictError(
+                    "wrong_encoder",
+                    f"The export's faces come from the model {manifest.model}, whose encoder is "
+                    f"not that of this store's {source.reference}. Add --reencode to encode them "
+                    "anew from their crops.",
+                )
+            crops = CropEncoder(source, settings.weights_dir) if foreign else None
+            adopt_model(database, source)
+            job = Import(archive, manifest.gallery, name, source, crops, drop_unmovable)
+            with naming_unmovable_faces(), progress_display() as show:
+                dropped = import_gallery(database, job, show)
+    name_faces("Left out", dropped)
+    typer.echo(f"Imported {size_of([manifest.gallery], len(dropped))} into the gallery {name}")

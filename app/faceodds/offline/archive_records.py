@@ -1,0 +1,106 @@
+"""What backups and exports hold. Later releases must read every version of it.
+
+It does not follow the store's tables, so that they can change. A change here needs a new
+FORMAT_VERSION, and a translation from the older ones.
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+
+from faceodds.calls import GalleryName, Label, Metadata, Rate
+from faceodds.limits import MAX_FACES_PER_PERSON
+from faceodds.records import Quality, Role
+
+FORMAT_VERSION = 1
+
+Kind = Literal["backup", "export"]
+RowId = Annotated[int, Field(gt=0, lt=2**62)]
+Count = Annotated[int, Field(ge=0, lt=2**40)]
+Uuid = Annotated[str, Field(pattern=r"^[0-9a-f-]{36}$")]
+Name = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f-\x9f]+$")]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(from_attributes=True, use_enum_values=True)
+
+
+class Header(Part):
+    """The one part that is the same in every version."""
+
+    faceodds: Kind
+    format_version: int
+
+
+class GalleryPart(Part):
+    id: RowId
+    name: GalleryName
+    people: Count
+    faces: Count
+    max_false_match_rate: Rate | None
+    keep_crops: bool
+    audit_decisions: bool
+    created_at: AwareDatetime
+    pgvector: bool
+    parts: Count
+
+
+class ExportManifest(Header):
+    model: Name | None
+    encoder: Name | None
+    gallery: GalleryPart
+
+
+class BackupManifest(Header):
+    """`model_fingerprint` is given if the archive holds a model's folder."""
+
+    model: Name | None
+    encoder: Name | None
+    model_fingerprint: Annotated[str, Field(pattern=r"^[0-9a-f]+$")] | None
+    last_id: RowId
+    galleries: list[GalleryPart]
+    key_parts: Count
+    audit_parts: Count
+
+
+class FacePart(Part):
+    """`sizes` are those of its features, cues and crop, which follow one another in a .bin file."""
+
+    id: RowId
+    uuid: Uuid
+    quality: Quality | None
+    created_at: AwareDatetime
+    sizes: tuple[Count, Count, Count]
+
+
+class PersonPart(Part):
+    id: RowId
+    uuid: Uuid
+    label: Label
+    metadata: Metadata
+    suspended: bool
+    created_at: AwareDatetime
+    faces: list[FacePart] = Field(max_length=MAX_FACES_PER_PERSON)
+
+
+class KeyPart(Part):
+    id: RowId
+    uuid: Uuid
+    digest: Name
+    name: Label
+    role: Role
+    gallery_ids: list[RowId] | None
+    rate_limit: Count | None
+    created_at: AwareDatetime
+    revoked_at: AwareDatetime | None
+
+
+class AuditPart(Part):
+    id: RowId
+    at: AwareDatetime
+    key_id: str
+    action: str
+    gallery: str | None
+    person_id: str | None
+    face_id: str | None
+    detail: str | None

@@ -1,0 +1,39 @@
+"""For the tests of the jobs that work on a store."""
+
+import io
+import zipfile
+
+from faceodds.faces.photo import open_photo
+from faceodds.gallery import galleries
+from faceodds.gallery.faces import NewFace
+from faceodds.gallery.people import NewPerson, add_people
+from faceodds.records import Quality
+
+
+def unwatched(*_progress):
+    pass
+
+
+def rewritten(path, name, change):
+    """The archive with one part changed, or left out for None, and with valid checksums."""
+    result = io.BytesIO()
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(result, "w") as new:
+        for part in old.namelist():
+            content = change(old.read(part)) if part == name else old.read(part)
+            if content is not None:
+                new.writestr(part, content)
+    return result.getvalue()
+
+
+def face_in(pipeline, path):
+    """As an enrollment would store it."""
+    face = pipeline.locate(open_photo(path.read_bytes()))
+    (features,) = pipeline.encode([face], mirror=True)
+    return NewFace(features, face.cues, Quality.model_validate(face.quality), pipeline.crop(face))
+
+
+def enroll(database, source, faces_by_label):
+    with database.write() as write:
+        write.bind_encoder(source.reference, source.model.encoder_fingerprint)
+        newcomers = [NewPerson(label, faces=faces) for label, faces in faces_by_label.items()]
+        add_people(write, galleries.gallery_named(write.connection, "default"), newcomers)
