@@ -1,0 +1,79 @@
+"""The whole service with a million faces in SQLite, beside the same with a thousand."""
+
+import json
+import re
+import time
+from contextlib import closing
+from pathlib import Path
+
+from benchmarks.load import photo_request, request_bytes, requests_per_second, time_each
+from benchmarks.photos import clients
+from benchmarks.synthetic import Encoded, gallery_chunks, real_faces
+from benchmarks.workload import Workload
+from faceodds.gallery.database import open_database
+from faceodds.gallery.faces import NewFace
+from faceodds.gallery.galleries import gallery_named
+from faceodds.gallery.people import NewPerson, add_people
+from faceodds.matching.models import ModelSource, pipeline_for, read_model
+from faceodds.records import DEFAULT_GALLERY
+from faceodds.settings import Settings
+from tests.support.server import Server
+
+SIZES = (1000, 1_000_000)
+PEOPLE = "/v1/galleries/default/people"
+
+
+def large_gallery(work: Workload) -> None:
+    source = read_model("sface")
+    real = real_faces(work.lfw, pipeline_for(source, work.weights_dir), work.cache_dir)
+    columns = []
+    for size in SIZES:
+        data_dir = work.scratch / f"faces-{size}"
+        if not data_dir.exists():
+            fill_store(Settings(data_dir=data_dir), source, real.enrolled, size)
+        columns.append(_measure(work, data_dir))
+    print(f"{'faces in the gallery':40}{SIZES[0]:>12,}{SIZES[1]:>12,}")
+    for name, small in columns[0].items():
+        large = columns[1][name]
+        print(f"{name:40}{small:12.1f}{large:12.1f}{large / small:8.2f} x")
+
+
+def fill_store(settings: Settings, source: ModelSource, real: Encoded, size: int) -> None:
+    with closing(open_database(settings)) as database:
+        for chunk in gallery_chunks(real, size):
+            people = [
+                NewPerson(f"person {number}", faces=[NewFace(features, cues)])
+                for number, features, cues in zip(
+                    chunk.people.tolist(), chunk.features, chunk.cues, strict=True
+                )
+            ]
+            with database.write() as write:
+                write.bind_encoder(source.reference, source.model.encoder_fingerprint)
+                add_people(write, gallery_named(write.connection, DEFAULT_GALLERY), people)
+
+
+def _measure(work: Workload, data_dir: Path) -> dict[str, float]:
+    photos, started = work.small(300), time.perf_counter()
+    with Server(data_dir, *work.sface_options) as server:
+        found = {"start to ready, s": time.perf_counter() - started}
+        port, key = server.port, server.key
+        probes = [photo_request("/v1/identify", key, photo, face="central") for photo in photos]
+        found["identify under load, photos/s"] = requests_per_second(port, probes, clients())
+        found["identify, ms"] = time_each(port, probes[:60])[0]
+        fields = {"face": "central", "check_quality": False}
+        enrollments = [
+            photo_request("/v1/enroll", key, photo, person=f"new {number}", **fields)
+            for number, photo in enumerate(photos[:60])
+        ]
+        found["enroll, ms"], replies = time_each(port, enrollments)
+        urls = [f"{PEOPLE}/{json.loads(reply.body)['person_id']}" for reply in replies]
+        found["delete, ms"] = time_each(port, [request_bytes("DELETE", url, key) for url in urls])[
+            0
+        ]
+        found["list 100 people, ms"] = time_each(port, [request_bytes("GET", PEOPLE, key)] * 30)[0]
+        search = request_bytes("GET", f"{PEOPLE}?search=nobody", key)
+        found["search labels and find none, ms"] = time_each(port, [search] * 3)[0]
+        status = Path(f"/proc/{server.process.pid}/status").read_text()
+        for name, field in (("memory, MB", "VmRSS"), ("peak memory, MB", "VmHWM")):
+            found[name] = int(re.findall(rf"{field}:\s*(\d+)", status)[0]) * 1024 / 1e6
+    return found
