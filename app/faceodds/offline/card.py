@@ -7,6 +7,7 @@ from dataclasses import asdict
 import numpy as np
 
 from faceodds.offline.degrade import DEGRADATIONS
+from faceodds.offline.report_tables import with_interval
 from faceodds_model.evaluation.faces import Faces
 from faceodds_model.evaluation.pairs import tradeoff
 from faceodds_model.training.samples import Samples
@@ -70,9 +71,7 @@ def held_out_figures(trained: Trained) -> str:
     if not rates:
         return "Too few photos were held out to measure anything. Use `faceodds evaluate`."
     lines = [
-        [f"`{name}`"]
-        + [f"{m.value:.1%} ({m.low:.1%} to {m.high:.1%})" for at in fixed if (m := at.missed)]
-        for name, fixed in points.items()
+        [f"`{name}`", *(with_interval(at.missed) for at in fixed)] for name, fixed in points.items()
     ]
     return (
         f"True pairs missed at each false-match rate, among {len(rows):,} held-out photos in which "

@@ -62,4 +62,4 @@ class Optimal(Measure):
         return -np.where(self._have_cues(a, b), cued, bare).reshape(distances.shape[1:])
 
     def _have_cues(self, a: Floats, b: Floats) -> Floats:
-        return (a[..., self.flag] * b[..., self.flag]).ravel()
+        return np.ravel(a[..., self.flag] * b[..., self.flag])

@@ -50,7 +50,9 @@ def fit_optimal(samples: Samples, source: Source, settings: Settings) -> Fitted:
     width = projector.layout.discriminants
     liu_p = settings.liu_p or best_liu_p(pairs, width)
     measures = [
-        fit_pooled(projector.layout, pairs, len(samples.repeated_people())),
+        fit_pooled(
+            projector.layout, pairs, len(samples.repeated_people()), len(np.unique(samples.photos))
+        ),
         *baselines.discriminant_measures(width, liu_p),
     ]
     return Fitted(projector, {measure.name: measure for measure in measures}, ridge, liu_p)

@@ -69,10 +69,10 @@ def fit_betas(problem: Problem, chosen: Integers, start: Floats | None = None) -
     return Fit(chosen, float(betas[0]), betas[1:])
 
 
-def select(problem: Problem, first: int | None = None) -> Iterator[Fit]:
+def select(problem: Problem, first: int | None = None, least_gain: float = 0) -> Iterator[Fit]:
     """Fits of 1, 2, ... candidates: each adds the one that promises the largest fall in loss.
 
-    It ends when no candidate helps.
+    It ends when no candidate promises more than `least_gain`.
     """
     squares = problem.evidence**2
     if first is None:
@@ -83,7 +83,7 @@ def select(problem: Problem, first: int | None = None) -> Iterator[Fit]:
         yield fit
         gains = _predicted_gains(problem, fit, squares)
         gains[fit.chosen] = 0
-        if gains.max() <= 0:
+        if gains.max() <= least_gain:
             return
         chosen = np.append(fit.chosen, gains.argmax())
         fit = fit_betas(problem, chosen, np.concatenate([[fit.intercept], fit.betas, [0]]))

@@ -18,11 +18,13 @@ from faceodds_model.training.samples import Samples
 from faceodds_model.training.settings import Settings
 from faceodds_model.vectors import Flags, Floats, unit
 
-POOLED_TERMS = 12
+POOLED_TERMS = 16
 _POOLED_PROJECTIONS = 16
-# The pooled loss weighs impostors this many times as much as true pairs, which moves its
-# attention to the strict thresholds at which matches are decided.
-_POOLED_ODDS = 300.0
+# The pooled loss weighs impostors far more than true pairs, which moves its attention to the
+# strict thresholds at which matches are decided: as far as there are pairs to show them.
+_MOST_ODDS = 3000.0
+_PAIRS_PER_ODDS = 2500
+_LEAST_GAIN = 0.25
 _POOLED_RIDGE = 1.0
 _PROJECTION_RIDGE = 10.0
 _PROJECTION_PAIRS = 8000
@@ -31,7 +33,7 @@ _PAPER_PAIRS = 20_000
 _PAPER_RIDGE = 1e-4
 
 
-def fit_pooled(layout: Layout, pairs: Pairs, repeated_people: int) -> Optimal:
+def fit_pooled(layout: Layout, pairs: Pairs, repeated_people: int, photos: int) -> Optimal:
     """`optimal`: whole-space distances, the leading projections, traits and cues in one pool."""
     spaces, projections, extremes = _spaces(layout), _axes(layout), _extremes(layout)
     pool = Pool((spaces, projections, extremes))
@@ -45,14 +47,13 @@ def fit_pooled(layout: Layout, pairs: Pairs, repeated_people: int) -> Optimal:
     signed = np.arange(len(pool.names)) >= distances
     needs_cues = np.append(np.zeros(distances, bool), extremes.columns > layout.flag)
     evidence = _evidence(tables, np.vstack(measured))
-    problem = _problem(
-        evidence, pairs.labels, _POOLED_ODDS, _POOLED_RIDGE / repeated_people, signed
-    )
+    odds = min(max(photos**2 / 2 / _PAIRS_PER_ODDS, 1), _MOST_ODDS)
+    problem = _problem(evidence, pairs.labels, odds, _POOLED_RIDGE / repeated_people, signed)
 
     # The plain cosine always takes part: the search index draws its shortlist by it.
-    *_, cued = islice(select(problem, first=0), POOLED_TERMS)
+    *_, cued = islice(select(problem, 0, _LEAST_GAIN / repeated_people), POOLED_TERMS)
     bare = fit_betas(problem, cued.chosen[~needs_cues[cued.chosen]])
-    return _assemble("optimal", layout, pool, tables, (bare, cued), _POOLED_ODDS)
+    return _assemble("optimal", layout, pool, tables, (bare, cued), odds)
 
 
 def projection_paths(
@@ -124,7 +125,7 @@ def _extremes(layout: Layout) -> Extremes:
     columns = np.delete(np.arange(layout.coordinates, layout.width), len(TRAIT_NAMES))
     values = (*TRAIT_NAMES, *layout.cue_names)
     names = tuple(f"{side} {value}" for value in values for side in ("lower", "higher"))
-    return Extremes(names, columns.repeat(2), np.tile(np.float32([-1, 1]), len(columns)))
+    return Extremes(names, columns.repeat(2), np.tile(np.array([-1, 1], np.float32), len(columns)))
 
 
 def _evidence(tables: Tables, distances: Floats) -> Floats:
@@ -145,9 +146,7 @@ def _assemble(
     betas = np.zeros((2, len(pool.names)))
     for row, fit in zip(betas, fits, strict=True):
         row[fit.chosen] = fit.betas
-    used = betas.any(axis=0)
-    used[fits[1].chosen[0]] = True
-    kept = np.flatnonzero(used)
+    kept = np.union1d(np.flatnonzero(betas.any(axis=0)), fits[1].chosen[:1])
     intercepts = np.array([fit.intercept for fit in fits]) - np.log(odds)
     return Optimal(
         name, pool.take(kept), tables.take(kept), betas[:, kept], intercepts, layout.flag

@@ -12,6 +12,9 @@ from faceodds_model.vectors import Floats, Integers, unit
 # Bounds the square matrices below, whatever the size of the training set.
 _MOST_ROWS = 6000
 _PAIRS_PER_BLOCK = 2048
+# Degraded impostors count in full, but degraded true pairs less. Otherwise the fit would be lenient
+# with poor photos, and they would draw more than their share of false matches.
+_DEGRADED_TRUE_PAIR = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +59,9 @@ def choose_pairs(
     _, owners, counts = np.unique(
         people[true // len(rows)], return_inverse=True, return_counts=True
     )
-    true_weights = counts[owners] ** -0.5
+    degraded = samples.conditions[rows] > 0
+    either_degraded = degraded[true // len(rows)] | degraded[true % len(rows)]
+    true_weights = counts[owners] ** -0.5 * np.where(either_degraded, _DEGRADED_TRUE_PAIR, 1)
     other_weights = np.append(np.ones(len(hard)), np.full(len(easy), len(impostors) / len(easy)))
     weights = np.append(true_weights / true_weights.sum(), other_weights / other_weights.sum())
     first, second = np.divmod(np.concatenate([true, hard, easy]), len(rows))

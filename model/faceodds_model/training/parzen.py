@@ -16,7 +16,7 @@ _NARROWEST_WINDOW = 1 / 32
 _CAP = 12.0
 _TRUSTED_PAIRS = 30
 _LEAST_SLOPE = 0.5
-_RAMP_QUANTILES = (0.005, 0.995)
+_RAMP_QUANTILES = (0.03, 0.97)
 
 Table = tuple[Floats, Floats]
 

@@ -14,6 +14,9 @@ from faceodds_model.vectors import Floats, Integers, unit
 
 _SPACE_COMPONENTS = 64
 _SPACE_WIDTH = 14
+_FEWEST_TO_SPARE_ONE = 64
+_MEAN_DISTRUST = 100.0
+_SHIFT_DISTRUST = 1.0
 _ANCHORS = 64
 _PEOPLE_PER_ANCHOR = 20
 _CLUSTERING_STEPS = 15
@@ -27,6 +30,7 @@ class _Subspace:
     columns: slice
     axes: Floats
     scatter: Scatter
+    nuisance: Floats
 
 
 class ProjectorFit:
@@ -42,7 +46,13 @@ class ProjectorFit:
     ) -> None:
         self._cue_names, self._settings = cue_names, settings
         self._limits = _length_limits(samples.vectors)
-        self._mean = samples.vectors[samples.conditions == 0].mean(axis=0, dtype=np.float64)
+        means = np.array(
+            [
+                samples.vectors[samples.conditions == condition].mean(axis=0, dtype=np.float64)
+                for condition in np.unique(samples.conditions)
+            ]
+        )
+        self._mean = means[0]
         centred = np.subtract(samples.vectors, self._mean, dtype=np.float32)
         repeated = samples.repeated_people()
 
@@ -53,7 +63,9 @@ class ProjectorFit:
                 components = min(components, rank)
             axes = principal_axes(centred[:, columns], components, rng)
             reduced = centred[:, columns] @ axes.astype(np.float32)
-            return _Subspace(columns, axes, Scatter.of(reduced, samples.people, repeated)), reduced
+            scatter = Scatter.of(reduced, samples.people, repeated)
+            nuisance = _nuisance(means[:, columns] @ axes, settings)
+            return _Subspace(columns, axes, scatter, nuisance), reduced
 
         self._whole, reduced = analyse(slice(None), settings.components)
         self._samples = samples.with_vectors(reduced)
@@ -103,8 +115,21 @@ class ProjectorFit:
         )
 
 
+def _nuisance(means: Floats, settings: Settings) -> Floats:
+    """Scatter to add along the mean face, and along the shift that each degradation causes.
+
+    The mean tells of the training photos' source. Merely subtracting it would leave all photos
+    from another source with a common offset, and so alike. Few dimensions cannot spare one.
+    """
+    width = means.shape[1]
+    if width < _FEWEST_TO_SPARE_ONE or settings.preset == "paper" or settings.ridge == 0:
+        return np.zeros((width, width))
+    shifts = means[1:] - means[0]
+    return _MEAN_DISTRUST * np.outer(means[0], means[0]) + _SHIFT_DISTRUST * shifts.T @ shifts
+
+
 def _rotation(subspace: _Subspace, ridge: float, width: int) -> Floats:
-    return discriminants(subspace.scatter, ridge)[1][:, :width]
+    return discriminants(subspace.scatter, ridge, subspace.nuisance)[1][:, :width]
 
 
 def _fit_anchors(placed: Floats, people: Integers, rng: np.random.Generator) -> Floats:

@@ -95,10 +95,10 @@ class Scatter:
         )
 
 
-def whitening(within: Floats, ridge: float) -> Floats:
-    """W such that W' (within + ridge * mean eigenvalue) W = I."""
-    values, vectors = eigenpairs(within)
-    values = values + ridge * values.mean()
+def whitening(within: Floats, ridge: float, nuisance: Floats | float = 0.0) -> Floats:
+    """W such that W' (within + ridge * its mean eigenvalue + nuisance) W = I."""
+    values, vectors = eigenpairs(within + nuisance)
+    values = values + ridge * np.trace(within) / len(within)
     if values[-1] <= RANK_TOLERANCE**2 * values[0] or values[0] <= 0:
         raise ModelError(
             "The within-person scatter is singular. Set a ridge above 0, keep fewer components, "
@@ -108,11 +108,13 @@ def whitening(within: Floats, ridge: float) -> Floats:
     return found
 
 
-def discriminants(scatter: Scatter, ridge: float) -> tuple[Floats, Floats]:
+def discriminants(
+    scatter: Scatter, ridge: float, nuisance: Floats | float = 0.0
+) -> tuple[Floats, Floats]:
     """Simultaneous diagonalisation: whiten the within-person scatter, then rotate the between.
 
     Gives the between-person variances, largest first, and the directions as columns.
     """
-    whiten = whitening(scatter.within, ridge)
+    whiten = whitening(scatter.within, ridge, nuisance)
     gains, rotation = eigenpairs(whiten.T @ scatter.between @ whiten)
     return np.maximum(gains, 0), whiten @ rotation

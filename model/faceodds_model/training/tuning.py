@@ -17,6 +17,8 @@ RIDGES = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 # In order of preference, where they do equally well.
 LIU_POWERS = (2.0, 1.0, 3.0, 0.5)
 _FOLDS = 3
+# A difference in `confusion` of 2% in false matches, which is within its noise.
+_AS_GOOD = 0.02
 _PAIRS_PER_FOLD = 15_000
 
 
@@ -62,7 +64,7 @@ class CrossValidation:
                 directions = unit(placed.astype(np.float32))
                 totals[index] += confusion(np.vecdot(directions[first], directions[second]), labels)
         # Where the data cannot tell, the heavier ridge assumes less.
-        return RIDGES[np.flatnonzero(totals <= totals.min() + 1e-9)[-1]]
+        return RIDGES[np.flatnonzero(totals <= totals.min() + _FOLDS * _AS_GOOD)[-1]]
 
     def pairs(self, ridge: float, layout: Layout) -> Pairs:
         """Pairs of unseen people's templates in the final layout, with the hardest impostors."""
