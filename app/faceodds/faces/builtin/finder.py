@@ -14,7 +14,7 @@ from faceodds.limits import MAX_FACES_PER_PHOTO
 
 # A sure face settles which way is up. Only a sure face counts in a turned photo or beside
 # another face, as a spurious one there would have a good portrait refused.
-_HOPELESS, _LIKELY, _SURE = 0.02, 0.5, 0.95
+_HOPELESS, _LIKELY, _SURE = 0.01, 0.8, 0.98
 _TURNS = (0, 90, 270, 180, 35, -35)
 # Levels up to the first side are tried at every turn before finer ones; past the last, upright.
 _TURNED_SIDES = (160, 420)
@@ -99,7 +99,7 @@ def _search_order(pyramid: Pyramid, steps: list[float]) -> Iterator[tuple[float,
 
 
 def _portrait_guesses(photo: Photo) -> list[Detection]:
-    """Where a portrait has its face. The regressors cope with turned heads; the cascade does not."""
+    """Where a portrait has its face. The regressors cope with heads that the cascade misses."""
     centre = complex(photo.width, photo.height) / 2
     scales = (share * min(photo.width, photo.height) / ALIGNED_SIDE for share in (0.55, 0.75, 1))
     middle = ALIGNED_SIDE / 2 * (1 + 1j)

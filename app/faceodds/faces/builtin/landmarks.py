@@ -34,8 +34,8 @@ STAGES = {
     "near": Window(96, 64),
     "exact": Window(88, 72),
 }
-VERDICT = "verdict"
-VERDICT_WINDOW = Window(104, 48)
+HIDDEN, VERDICT = "hidden", "verdict"
+_EVIDENCE = (Window(128, 40), Window(88, 56))
 _CLOSE_UP = Window(168, 128)
 
 
@@ -78,9 +78,13 @@ def settle(maps: Mapping[str, Linear], view: CloseUp, landmarks: Points) -> Poin
     return landmarks
 
 
+def evidence(view: CloseUp, landmarks: Points) -> Floats:
+    return np.concatenate([view.look(window, landmarks)[0] for window in _EVIDENCE])
+
+
 def find_landmarks(maps: Mapping[str, Linear], photo: Photo, guess: Points) -> tuple[Points, float]:
     """The landmarks, and the confidence that they lie on a face."""
     view = close_up(photo, guess)
     landmarks = settle(maps, view, view.from_photo(guess))
-    log_odds = maps[VERDICT].apply(view.look(VERDICT_WINDOW, landmarks)[0])
+    log_odds = maps[VERDICT].apply(np.maximum(maps[HIDDEN].apply(evidence(view, landmarks)), 0))
     return transform(view.to_photo, landmarks), float(expit(log_odds.item()))

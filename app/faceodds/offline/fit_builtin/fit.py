@@ -8,9 +8,10 @@ from rich.console import Console
 from faceodds.errors import InvalidInputError
 from faceodds.faces.builtin.arrays import FINDER_FILE, PROJECTION_FILE, write_maps
 from faceodds.faces.encoders import load_pipeline
-from faceodds.offline.fit_builtin.finder import fit_stages, fit_verdict
 from faceodds.offline.fit_builtin.lessons import choose_photos, label, with_harder_copies
 from faceodds.offline.fit_builtin.projection import describe_lessons, fit_projections
+from faceodds.offline.fit_builtin.stages import fit_stages
+from faceodds.offline.fit_builtin.verdict import fit_verdict
 from faceodds.offline.photos import read_labelled_photos
 
 _FEWEST_FACES = 50
@@ -29,7 +30,8 @@ def fit_builtin(source: Path, output: Path, weights_dir: Path | None, seed: int)
     lessons = with_harder_copies(labelled, rng)
     report(f"Fitting the landmarks on {len(lessons)} faces")
     stages = fit_stages(lessons, rng)
-    finder = stages | fit_verdict(lessons[::2], stages, rng)
+    report("Fitting the face classifier")
+    finder = stages | fit_verdict(lessons, stages, rng)
     report("Fitting the projection")
     projections = fit_projections(lessons, describe_lessons(lessons, finder))
     write_maps(output / FINDER_FILE, finder)

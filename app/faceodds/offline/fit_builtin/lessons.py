@@ -59,19 +59,19 @@ def with_harder_copies(lessons: list[Lesson], rng: np.random.Generator) -> list[
 
 
 def _harder_copy(lesson: Lesson, rng: np.random.Generator) -> Lesson:
-    """The same face in grey, by chance mirrored, cropped, blurred, small, sharpened or badly lit."""
+    """The face in grey, by chance mirrored, cropped, blurred, small, sharpened or badly lit."""
     image, landmarks = Image.open(io.BytesIO(lesson.photo)).convert("L"), lesson.landmarks
     height = float(np.linalg.norm(landmarks[3:].mean(axis=0) - landmarks[:2].mean(axis=0)))
     if rng.random() < 0.5:
         image = image.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
         landmarks = landmarks[list(MIRRORED)] * (-1, 1) + (image.width - 1, 0)
-    if rng.random() < 0.35:
-        reach = height * rng.uniform((0.85, 1.3, 0.85, 1.0), (1.4, 2.0, 1.4, 1.5))
+    if rng.random() < 0.5:
+        reach = height * rng.uniform((0.8, 1.0, 0.8, 0.95), (1.5, 1.8, 1.5, 1.6))
         edges = np.round(np.tile(landmarks.mean(axis=0), 2) + reach * (-1, -1, 1, 1))
         image, landmarks = image.crop(tuple(edges.tolist())), landmarks - edges[:2]
-        if rng.random() < 0.3:
+        if rng.random() < 0.4:
             # Stored crops are black beyond the photo's edge.
-            image, landmarks = ImageOps.expand(image, 16), landmarks + 16
+            image, landmarks = ImageOps.expand(image, 32), landmarks + 32
     chance = rng.random()
     if chance < 0.2:
         image = image.filter(ImageFilter.GaussianBlur(height * rng.uniform(0.02, 0.08)))
