@@ -119,7 +119,7 @@ def pair_rates(
 
 
 def is_someone_else(model: Model, probe: Floats, templates: Floats) -> bool:
-    """Whether the probe is less like every one of these faces than a person's own photos are."""
+    """Whether the probe is less like these faces, all of one person, than their own would be."""
     if len(templates) == 0:
         return False
     probes = probe[None]
@@ -127,7 +127,8 @@ def is_someone_else(model: Model, probe: Floats, templates: Floats) -> bool:
     deviates = scale.deviate(model.measures[DEFAULT_MEASURE].score(probes, templates)[0])
     # One poor face is enough to make a true pair score low.
     doubt = np.maximum(scale.hardness(probes), scale.hardness(templates))
-    return bool((deviates + doubt).max() < scale.lowest_own_deviate)
+    likeness = standing.fuse_faces((deviates + doubt)[None], np.zeros(1, int))
+    return bool(likeness.item() < scale.lowest_own_deviate)
 
 
 def scale_for(model: Model, measure: str, *faces: Floats) -> Scale:

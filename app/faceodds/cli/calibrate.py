@@ -64,7 +64,7 @@ def calibrate(
         report_passed_over(listed.passed_over + features.passed_over)
         faces = faces_of(features, source.model)
     elif gallery and not photos:
-        with closing(open_database(settings)) as database:
+        with closing(open_database(settings, create=False)) as database:
             source, data = choose_model(settings, database), f"the gallery {gallery}"
             faces = job.gallery_faces(database, gallery, source.model, seed)
         prepare_destination(output, replace=replace)

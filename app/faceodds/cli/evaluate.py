@@ -16,6 +16,7 @@ from faceodds.cli.photo_options import (
     cache_folder,
     report_passed_over,
 )
+from faceodds.cli.text import print_table, say
 from faceodds.cores import usable_cores
 from faceodds.errors import InvalidInputError
 
@@ -75,7 +76,7 @@ def evaluate(
         )
     report = replace(report, passed_over=listed.passed_over + report.passed_over)
     report_passed_over(report.passed_over)
-    typer.echo(summary_of(report))
+    say(summary_of(report))
     print_tables(tables_of(report))
     report_files.write_report(output, report)
     typer.echo(f"\nWrote {output / report_files.JSON_FILE} and {output / report_files.HTML_FILE}.")
@@ -84,18 +85,9 @@ def evaluate(
 
 
 def print_tables(tables: Iterable["Table"]) -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    console = Console(markup=False, highlight=False)
-    if not console.is_terminal:
-        console.width = 160  # In a log, a row stays on one line.
     for table in tables:
-        shown = Table(*(Column(head, overflow="fold") for head in table.heads), box=None)
-        for row in table.rows:
-            shown.add_row(*row)
-        console.print(f"\n{table.title}", style="bold")
-        console.print(shown)
+        typer.echo(f"\n{table.title}")
+        print_table(table.heads, table.rows)
 
 
 def _measures(asked: list[str], known: list[str]) -> list[str]:

@@ -15,8 +15,8 @@ from faceodds.gallery.schema import people as people_table
 from faceodds.gallery.schema import state
 from faceodds.gallery.vectors import templates_of
 from faceodds.offline import card
+from faceodds.offline.progress import OnProgress
 from faceodds.offline.report_tables import Table, percent, with_interval
-from faceodds.offline.training_set import OnProgress
 from faceodds_model.evaluation.faces import Faces, Scored
 from faceodds_model.evaluation.open_set import identify_decisions
 from faceodds_model.evaluation.pairs import compare_decisions
@@ -25,7 +25,6 @@ from faceodds_model.model import Model
 from faceodds_model.training.recalibration import FEWEST_PEOPLE, refit_calibration
 from faceodds_model.training.samples import Samples
 
-# Half of the people are held out for the check, and then the fit is made again with all.
 MOST_FACES = 4000
 _FACES_PER_PERSON = 20
 _LARGEST_CHECKED_GALLERY = 100

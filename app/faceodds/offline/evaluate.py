@@ -10,7 +10,8 @@ from faceodds.errors import InvalidInputError
 from faceodds.offline.features import Features, extract_features
 from faceodds.offline.pairs_file import Pair
 from faceodds.offline.photos import LabelledPhoto, PassedOver
-from faceodds.offline.training_set import Extraction, OnProgress, albums_of
+from faceodds.offline.progress import OnProgress, counting
+from faceodds.offline.training_set import Extraction, albums_of
 from faceodds_model.evaluation.faces import Faces, Scored
 from faceodds_model.evaluation.pairs import Folds, cross_validated
 from faceodds_model.evaluation.summary import Evaluation, evaluate, gallery_sizes
@@ -110,13 +111,6 @@ def encode(
     on_progress: OnProgress,
     degradation: str | None = None,
 ) -> Features:
-    done = 0
-
-    def advance(count: int) -> None:
-        nonlocal done
-        done += count
-        on_progress("Encoding photos", done, len(photos))
-
     return extract_features(
         photos,
         extraction.pipeline,
@@ -124,7 +118,7 @@ def encode(
         degradation=degradation,
         face=extraction.face,
         threads=extraction.threads,
-        on_progress=advance,
+        on_progress=counting(on_progress, "Encoding photos", len(photos)),
     )
 
 

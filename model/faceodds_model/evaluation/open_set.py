@@ -118,4 +118,5 @@ def _share_by_photo(
         np.bincount(rows, events, photos),
         np.bincount(rows, np.broadcast_to(trials, rows.shape), photos),
         scored.faces.people,
+        repeats=True,
     )

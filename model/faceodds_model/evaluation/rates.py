@@ -20,11 +20,14 @@ class Share:
     trials: int
 
 
-def share_of(events: ArrayLike, trials: ArrayLike, people: Integers) -> Share | None:
+def share_of(
+    events: ArrayLike, trials: ArrayLike, people: Integers, *, repeats: bool = False
+) -> Share | None:
     """Each row is so many events in so many trials, of one person. None if there was no trial.
 
     One person's trials tend to go the same way, so this is Wilson's interval for as many
-    independent trials as the spread between people suggests.
+    independent trials as the spread between people suggests. If there is no spread to go by, and
+    a row's trials are `repeats` with one photo, each row counts once.
     """
     events_each, trials_each = (
         np.bincount(people, np.broadcast_to(counts, people.shape)) for counts in (events, trials)
@@ -34,9 +37,9 @@ def share_of(events: ArrayLike, trials: ArrayLike, people: Integers) -> Share | 
         return None
     value = events_each.sum() / total
     variance = np.square(events_each - value * trials_each).sum() / total**2
-    # With no spread to go by, only the rows are taken to be independent.
-    rows = np.count_nonzero(np.broadcast_to(trials, people.shape))
-    worth = min(value * (1 - value) / variance, total) if variance > 0 else rows
+    worth = np.count_nonzero(np.broadcast_to(trials, people.shape)) if repeats else total
+    if variance > 0:
+        worth = min(value * (1 - value) / variance, total)
     pull = _DEVIATE_95**2 / worth
     centre = (value + pull / 2) / (1 + pull)
     reach = np.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)

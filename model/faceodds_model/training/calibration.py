@@ -18,13 +18,13 @@ from faceodds_model.vectors import Flags, Floats
 FEWEST_PEOPLE = 5
 
 _MOST_DEGRADED_PHOTOS = 400
-_MARGIN = Margin(mean=1.3, mean_weight=2.0, spread_weight=40.0)
+_MARGIN = Margin(mean=1.2, mean_weight=2.0, spread_weight=40.0)
 # A bare embedding hides its pose, so a profile has to be allowed for.
-_BARE_MARGIN = 0.5
+_BARE_MARGIN = 0.2
 # Enrollment may take this share of a person's own photos for somebody else's, and no pair that
-# one stranger in a hundred reaches.
+# fewer than one stranger in 300 reaches.
 _OWN_PHOTOS_DOUBTED = 0.01
-_HIGHEST_DOUBTED_DEVIATE = 2.3
+_HIGHEST_DOUBTED_DEVIATE = 2.7
 
 
 def fit_calibration(
