@@ -56,7 +56,7 @@ def under_load(work: Workload) -> None:
         for title, fields, env in (
             ("default precision", {"face": "central"}, {}),
             ("default precision, every face of a photo", {}, {}),
-            ("f32", {"face": "central"}, {"ONEDNN_MAX_CPU_ISA": "AVX512_CORE_VNNI"}),
+            ("f32", {"face": "central"}, {"FACEODDS_FULL_PRECISION": "true"}),
         ):
             with filled_server(work, "sface", env=env) as server:
                 requests = [photo_request("/v1/identify", server.key, p, **fields) for p in photos]
@@ -95,8 +95,8 @@ def lone_requests(work: Workload) -> None:
                 _deepface_search(port, photos, method) for method in SEARCH_METHODS
             )
             print(
-                f"one identify, {kind}: {ours:.1f} ms ({faces:.1f} faces), DeepFace {theirs:.1f} ms "
-                f"({their_faces:.1f} faces, {method} search): {theirs / ours:.1f} x"
+                f"one identify, {kind}: {ours:.1f} ms ({faces:.1f} faces), DeepFace "
+                f"{theirs:.1f} ms ({their_faces:.1f} faces, {method}): {theirs / ours:.1f} x"
             )
 
 

@@ -25,6 +25,7 @@ class Settings(BaseSettings):
     weights_dir: Path | None = None
     database_url: SecretStr | None = None
     workers: int = Field(default=1, ge=1)
+    full_precision: bool = False
     queue_size: int = Field(default=256, ge=1)
     api_key: SecretStr | None = None
     root_path: str = Field(default="", pattern=r"^(/[\w.~-]+)*$")

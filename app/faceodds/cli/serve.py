@@ -24,6 +24,9 @@ def serve(
     workers: Annotated[
         int | None, Option(help="Processes. They share out the cores.", show_default="1")
     ] = None,
+    full_precision: Annotated[
+        bool | None, Option("--full-precision", help="Run sface in f32 even where bf16 is quicker.")
+    ] = None,
     queue_size: Annotated[
         int | None, Option(help="Requests in progress before a 503.", show_default="256")
     ] = None,

@@ -12,14 +12,19 @@ ENCODER_NAMES = ("sface", "builtin", "pixels", "onnx")
 
 
 def load_pipeline(
-    name: str, *, weights_dir: Path | None = None, network: Path | None = None, threads: int = 1
+    name: str,
+    *,
+    weights_dir: Path | None = None,
+    network: Path | None = None,
+    threads: int = 1,
+    full_precision: bool = False,
 ) -> "Pipeline":
     """`network` is the file that `onnx` runs; `threads` is how many will call it at once."""
     match name:
         case "sface":
             from faceodds.faces.sface import load_sface
 
-            return load_sface(weights_dir, threads)
+            return load_sface(weights_dir, threads, full_precision=full_precision)
         case "builtin":
             from faceodds.faces.builtin.parts import load_builtin
 

@@ -16,10 +16,9 @@ from faceodds.gallery.schema import faces, state
 from faceodds.gallery.write import Write
 from faceodds.settings import Settings
 from faceodds_model.errors import ModelError
-from faceodds_model.model import NETWORK_FILE, SHIPPED_MODELS, Model, shipped_folder
+from faceodds_model.model import CARD_FILE, NETWORK_FILE, SHIPPED_MODELS, Model, shipped_folder
 
 BEST_MODEL, FALLBACK_MODEL = "sface", "builtin"
-CARD_FILE = "README.md"
 _UPGRADE_NOTICE = (
     "The weaker builtin model is in use, not sface. To upgrade, "
     "stop the service and run: faceodds reencode --model sface (add --weights-dir FOLDER if the "
@@ -59,13 +58,16 @@ def read_model(name_or_folder: str) -> ModelSource:
         raise SetupError("bad_model", str(error)) from error
 
 
-def pipeline_for(source: ModelSource, weights_dir: Path | None, threads: int = 1) -> Pipeline:
+def pipeline_for(
+    source: ModelSource, weights_dir: Path | None, threads: int = 1, *, full_precision: bool = False
+) -> Pipeline:
     model = source.model
     pipeline = load_pipeline(
         model.encoder,
         weights_dir=weights_dir,
         network=source.folder / NETWORK_FILE,
         threads=threads,
+        full_precision=full_precision,
     )
     if pipeline.fingerprint != model.encoder_fingerprint:
         raise SetupError(

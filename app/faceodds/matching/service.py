@@ -61,7 +61,9 @@ class Service:
 def open_service(
     settings: Settings, database: Database, source: ModelSource, threads: int
 ) -> Service:
-    pipeline = pipeline_for(source, settings.weights_dir, threads)
+    pipeline = pipeline_for(
+        source, settings.weights_dir, threads, full_precision=settings.full_precision
+    )
     adopt_model(database, source)
     key = settings.api_key
     return Service(
