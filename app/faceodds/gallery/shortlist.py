@@ -20,10 +20,10 @@ if TYPE_CHECKING:
 
 # Probabilities are shared among the shortlisted, so ordinary limits must not change who they are.
 SAME_SHORTLIST_UP_TO = 100
-PEOPLE_PER_CANDIDATE = 1.6
+PEOPLE_PER_CANDIDATE = 1.25
 # Faces taken from the scan, at a million. The estimates' noise calls for twice as many in a
 # gallery ten times as large.
-DEFAULT_DEPTH = 1400
+DEFAULT_DEPTH = 900
 OTHER_DEPTH = 8000
 DEPTH_EXPONENT = 0.3
 WIDENING = 4
