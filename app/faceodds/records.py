@@ -98,6 +98,13 @@ class NewKey(Key):
     """The secret. Only its hash is stored, so it is shown this once."""
 
 
+class Access(Record):
+    key_id: str = Field(examples=["d41f0a6c-2b7e-4c93-a1d8-905e3c7b6f24"])
+    role: Role
+    every_gallery: bool
+    """False for a key that is tied to galleries. `/v1/galleries` lists them."""
+
+
 class AuditEntry(Record):
     at: datetime
     key_id: str

@@ -15,6 +15,7 @@ from faceodds.client.connection import (
     Connection,
     Reply,
     path_of,
+    to_json,
 )
 from faceodds.client.location import Location
 from faceodds.client.options import (
@@ -204,5 +205,6 @@ class Client:
 def _enrollment(entry: Entry, shared: EnrollOptions) -> Fields:
     fields: Fields = {**shared, **(entry.options or {})}
     # Checked here too, since text that JSON cannot carry would cost a whole batch.
+    to_json(fields)
     checked_metadata(fields.get("metadata") or {})
     return fields | {"person": clean_label(entry.person), **fields_of(entry.photo)}

@@ -8,7 +8,7 @@ from faceodds.client.connection import Connection, path_of
 from faceodds.client.options import GalleryChanges, GalleryOptions, KeyOptions, PersonChanges
 from faceodds.errors import NotFoundError
 from faceodds.labels import clean_label
-from faceodds.records import Gallery, Key, NewKey, Person, StoredFace
+from faceodds.records import Access, Gallery, Key, NewKey, Person, StoredFace
 
 
 @dataclass(frozen=True)
@@ -106,6 +106,10 @@ class Keys:
 
     def create(self, name: str, **options: Unpack[KeyOptions]) -> NewKey:
         return self._service.ask(NewKey, "POST", path_of("keys"), {"name": name, **options})
+
+    def own(self) -> Access:
+        """What the key in use may do."""
+        return self._service.ask(Access, "GET", path_of("key"))
 
     def revoke(self, key_id: str) -> None:
         self._service.send("DELETE", path_of("keys", key_id))
