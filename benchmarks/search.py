@@ -3,10 +3,12 @@
 python -m benchmarks.search DATA        (DATA holds lfw/<person>/<photo>; Linux only)
 """
 
+import itertools
 import re
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -25,9 +27,11 @@ from faceodds_model.model import Model, shipped_folder
 
 TOP = 10
 SMALL_GALLERY = 1000
-TIMED_PROBES = 100
-TIMED_SLOW_PROBES = 15
+TURNS = 6
+TURN_SECONDS = 0.05
 TIMED_WRITES = 200
+
+Search = Callable[[Floats], object]
 
 
 @dataclass
@@ -60,15 +64,17 @@ def main(
         _load(chunks[:2], model)  # so that one-off costs, of imports and buffers, are paid
         loaded = _load(chunks, model)
         if speed:
-            _report_speed(model, loaded, chunks, templates[:TIMED_PROBES])
+            _report_speed(model, loaded, chunks, templates)
         if probes:
             _report_agreement(model, loaded.index, chunks, templates, probes)
         if speed and tenfold:
             larger = (_projected(model, c) for c in gallery_chunks(real.enrolled, 10 * faces))
-            _report_growth(model, loaded, _load(larger, model), templates[:TIMED_PROBES])
+            _report_growth(model, loaded, _load(larger, model), templates)
 
 
-def search(model: Model, index: GalleryIndex, probe: Floats, measure: str) -> Ranking:
+def search(
+    model: Model, index: GalleryIndex, probe: Floats, measure: str = DEFAULT_MEASURE
+) -> Ranking:
     """All that the service does between a probe's template and its ranked candidates."""
     found = index.neighbourhood(probe, TOP, measure)
     return rank_people(
@@ -85,12 +91,12 @@ def search(model: Model, index: GalleryIndex, probe: Floats, measure: str) -> Ra
 
 
 def _report_speed(model: Model, loaded: Loaded, chunks: list[Faces], probes: Floats) -> None:
-    flat, sq8 = (_faiss_ms(kind, model, chunks, probes) for kind in ("Flat", "SQ8"))
-    print(f"\nTop {TOP} people, median ms\n  {'FAISS flat':24}{flat:7.2f}")
-    print(f"  {'FAISS SQ8':24}{sq8:7.2f}")
-    for measure in model.measures:
-        few = probes if measure == DEFAULT_MEASURE else probes[:TIMED_SLOW_PROBES]
-        ms = _search_ms(model, loaded.index, few, measure)
+    peers = [_faiss_search(kind, model, chunks) for kind in ("Flat", "SQ8")]
+    ours = [partial(search, model, loaded.index, measure=measure) for measure in model.measures]
+    flat, sq8, *times = _medians_ms([*peers, *ours], probes)
+    print(f"\nTop {TOP} people, median ms")
+    print(f"  {'FAISS flat':24}{flat:7.2f}\n  {'FAISS SQ8':24}{sq8:7.2f}")
+    for measure, ms in zip(model.measures, times, strict=True):
         print(f"  {measure:24}{ms:7.2f}  {flat / ms:5.1f} x flat  {sq8 / ms:4.1f} x SQ8")
     print(
         f"\nLoading: {loaded.seconds:.2f} s, {loaded.megabytes:.0f} MB "
@@ -116,7 +122,8 @@ def _report_agreement(
 
 
 def _report_growth(model: Model, smaller: Loaded, larger: Loaded, probes: Floats) -> None:
-    before, after = (_search_ms(model, each.index, probes) for each in (smaller, larger))
+    both = [partial(search, model, each.index) for each in (smaller, larger)]
+    before, after = _medians_ms(both, probes)
     print(f"\nAt {larger.index.faces:,} faces")
     for name, small, large, unit in (
         ("search", before, after, "ms"),
@@ -155,19 +162,12 @@ def _exact_top(model: Model, measure: str, chunks: list[Faces], probes: Floats) 
     return np.take_along_axis(people, np.argsort(-scores), axis=1)
 
 
-def _faiss_ms(kind: str, model: Model, chunks: list[Faces], probes: Floats) -> float:
+def _faiss_search(kind: str, model: Model, chunks: list[Faces]) -> Search:
     vectors = np.vstack([model.search_vectors(chunk.templates) for chunk in chunks])
     peer = faiss.index_factory(vectors.shape[1], kind, faiss.METRIC_INNER_PRODUCT)
     peer.train(vectors[:20_000])
     peer.add(vectors)
-    queries = model.search_vectors(probes[:TIMED_SLOW_PROBES])
-    return _median_ms(lambda query: peer.search(query[None], TOP), queries)
-
-
-def _search_ms(
-    model: Model, index: GalleryIndex, probes: Floats, measure: str = DEFAULT_MEASURE
-) -> float:
-    return _median_ms(lambda probe: search(model, index, probe, measure), probes)
+    return lambda probe: peer.search(model.search_vectors(probe[None]), TOP)
 
 
 def _write_ms(index: GalleryIndex, template: Floats) -> tuple[float, float]:
@@ -182,12 +182,17 @@ def _write_ms(index: GalleryIndex, template: Floats) -> tuple[float, float]:
     return enroll, delete
 
 
-def _median_ms(work: Callable[[Floats], object], probes: Floats) -> float:
-    marks = [time.perf_counter()]
-    for probe in probes:
-        work(probe)
-        marks.append(time.perf_counter())
-    return float(np.median(np.diff(marks))) * 1000
+def _medians_ms(searches: Sequence[Search], probes: Floats) -> list[float]:
+    """The searches take turns, so that a busy moment of the machine slows them all alike."""
+    seconds: list[list[float]] = [[] for _ in searches]
+    remaining = itertools.cycle(probes)
+    for _ in range(TURNS):
+        for work, times in zip(searches, seconds, strict=True):
+            turn_ends = time.perf_counter() + TURN_SECONDS
+            while (started := time.perf_counter()) < turn_ends:
+                work(next(remaining))
+                times.append(time.perf_counter() - started)
+    return [float(np.median(times)) * 1000 for times in seconds]
 
 
 def _megabytes(field: str) -> float:
