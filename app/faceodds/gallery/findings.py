@@ -3,7 +3,7 @@
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Subquery, and_, select
+from sqlalchemy import ColumnElement, Connection, Subquery, and_, bindparam, select
 
 from faceodds.checks import DuplicateGroup, DuplicatePair, Misfit, PersonFace
 from faceodds.gallery.contents import LABEL
@@ -38,17 +38,27 @@ def list_misfits(
     connection: Connection, check: AnyRow, *, cursor: str | None, limit: int
 ) -> Page[Misfit]:
     """A misfit drops out once it, or the face that it is at odds with, is moved or deleted."""
-    one, other, alike = _owned_faces("one"), _owned_faces("other"), _owned_faces("alike")
-    found = misfits.c
-    somebody_else = alike.c.alike_age != one.c.one_age
+    one, other, found = _owned_faces("one"), _owned_faces("other"), misfits.c
     query = (
-        select(found.place.label("id"), one, other, alike)
+        select(found.place.label("id"), found.lookalike_face_id, one, other)
         .join_from(misfits, one, _is_face(one, found.face_id, check))
         .join(other, _is_face(other, found.other_face_id, check))
-        .outerjoin(alike, and_(_is_face(alike, found.lookalike_face_id, check), somebody_else))
         .where(found.check_id == check.id, one.c.one_age == other.c.other_age)
     )
-    return read_page(connection, query, found.place, _misfit, cursor=cursor, limit=limit)
+    # Not an outer join, for which SQLite would first read every face of the store.
+    lookalike = select(one).where(_is_face(one, bindparam("face"), check))
+
+    def misfit(row: AnyRow) -> Misfit:
+        alike = connection.execute(lookalike, {"face": row.lookalike_face_id}).first()
+        return Misfit(
+            **vars(_person_face(row, "one")),
+            other_face_id=row.other_face_id,
+            looks_like=_person_face(alike, "one")
+            if alike and alike.one_age != row.one_age
+            else None,
+        )
+
+    return read_page(connection, query, found.place, misfit, cursor=cursor, limit=limit)
 
 
 def _owned_faces(side: str) -> Subquery:
@@ -89,12 +99,4 @@ def _group(rank: int, rows: list[AnyRow]) -> DuplicateGroup:
         members = sides | members
     return DuplicateGroup(
         rank=rank, people=[members[age] for age in sorted(members)], pairs=list(pairs.values())
-    )
-
-
-def _misfit(row: AnyRow) -> Misfit:
-    return Misfit(
-        **vars(_person_face(row, "one")),
-        other_face_id=row.other_face_id,
-        looks_like=_person_face(row, "alike") if row.alike_row else None,
     )

@@ -45,9 +45,11 @@ export function enrollmentProgress(session, photos, dialog) {
     if (!photo.person) return refuse(photo, "It is in no person's subfolder.");
     if (photo.file.size > model.limits.max_photo_bytes) return refuse(photo, "The file is too large.");
     try {
-      const face = await api.upload("enroll", { image: photo.file, person: photo.person, gallery, ...overrides });
+      // In a text field, a browser would change the name's line breaks, and so name somebody new.
+      const person = new Blob([photo.person]);
+      const face = await api.upload("enroll", { image: photo.file, person, gallery, ...overrides });
       tally[face.created ? "added" : "known"]++;
-      if (face.also_matches) remark(photo, "warn", ["Added, but it also matches ", label(face.also_matches.person), "."]);
+      if (face.created && face.also_matches) remark(photo, "warn", ["Added, but it also matches ", label(face.also_matches.person), "."]);
     } catch (problem) {
       if (problem.name !== "Problem") throw problem;
       stopped ||= FATAL.includes(problem.code);

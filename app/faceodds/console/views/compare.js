@@ -76,7 +76,7 @@ function why({ explanation, score }) {
     h(
       "tr",
       null,
-      h("th", { scope: "row" }, name, distance !== undefined && h("span.hint", null, ` ${significant(distance)}`)),
+      h("th", { scope: "row" }, name, distance !== undefined && h("span.hint", null, ` = ${significant(distance)}`)),
       h("td.scale", null, h(`div.${added > 0 ? "for" : "against"}`, { style: { width: `${(50 * Math.abs(added)) / longest}%` } })),
       h("td", null, signed(added)),
     );

@@ -24,7 +24,7 @@ export function identifyView(context) {
   const nextTurn = turns(signal);
   let picture;
 
-  const showSize = () => fill(lead, `Search among ${headcount(gallery.people)} in ${gallery.name}.`);
+  const showSize = () => fill(lead, gallery.people ? `Search among ${headcount(gallery.people)} in ${gallery.name}.` : `The gallery ${gallery.name} is empty.`);
 
   async function search(file) {
     const turn = nextTurn();
@@ -103,6 +103,6 @@ function candidate(context, person, isMatch) {
     thumbnail(context, person),
     h("span.name", null, label(person.person)),
     h("span.outcome", null, isMatch ? "Match" : "No match"),
-    h("span.hint", null, `score ${significant(person.score)}`),
+    h("span.hint", null, h("span.unit", null, "score "), significant(person.score)),
   );
 }

@@ -25,6 +25,6 @@ export function modelView({ session: { model } }) {
     notice("neutral", h("b", null, "There is no liveness check. "), "A printed photo or a screen matches as the person does, so never let a match alone unlock anything."),
     h("div.columns", null, facts("In use", about), facts("Licences", Object.entries(model.licences))),
     h("section.card.prose", { "aria-label": "Model card" }, model.card ? markdown(model.card) : h("p", null, "This model came without a card.")),
-    facts("Measures", measures),
+    h("div.measures", null, facts("Measures", measures)),
   ];
 }

@@ -1,0 +1,35 @@
+"""The OpenAPI page, in a real browser."""
+
+import json
+
+from playwright.sync_api import expect
+
+from tests.console.browser import upload
+
+
+def test_try_it_out_enrolls_and_identifies_with_a_file_and_default_fields(server, tab, portraits):
+    page, photos = tab.page, portraits[-1]
+    page.goto(f"{server.url}/docs")
+    tab.press("Authorize")
+    page.locator("#auth-bearer-value").fill(server.key)
+    page.keyboard.press("Enter")
+    page.locator(".close-modal").click()
+
+    def try_out(operation, photo):
+        block = page.locator(f"#operations-Matching-{operation}")
+        block.locator(".opblock-summary-control").click()
+        tab.press("Try it out", block)
+        block.locator("input[type=file]").set_input_files(upload(photo))
+        with page.expect_response(f"{server.url}/v1/*") as answered:
+            tab.press("Execute", block)
+        reply = answered.value
+        expect(block.locator(".live-responses-table")).to_contain_text(str(reply.status))
+        assert reply.ok, reply.text()
+        return json.loads(reply.text())
+
+    enrolled = try_out("enroll_face", photos[0])
+    try:
+        (face,) = try_out("identify_faces", photos[1])["faces"]
+    finally:
+        server.http.delete(f"/v1/galleries/default/people/{enrolled['person_id']}")
+    assert face["match"]["person_id"] == enrolled["person_id"]
