@@ -1,0 +1,1 @@
+from tests.support.commands import client, own_environment  # noqa: F401
