@@ -28,7 +28,7 @@ class Linear(NamedTuple):
 
 def write_maps(path: Path, maps: Mapping[str, Linear]) -> None:
     """Weights are stored as bytes, with a scale for each output."""
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     for name, (weights, bias) in maps.items():
         scale = _scale(weights)
         arrays[f"{name}.weights"] = np.round(weights / scale).astype(np.int8)

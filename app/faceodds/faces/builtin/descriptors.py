@@ -45,7 +45,8 @@ def describe(photo: Photo, landmarks: Points) -> dict[str, Floats]:
 def _count_half(grey: Floats) -> dict[str, list[Floats]]:
     # A little past the middle, so that the nose's cells see both of its sides.
     grey = np.ascontiguousarray(grey[:, : _HALF + 16])
-    coarse = np.asarray(cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+    halved = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    coarse = np.asarray(halved, np.float32)
     counts = {
         "shape": [
             histograms.gradients(grey, 4, 12),
@@ -93,8 +94,10 @@ def _straighten(photo: Photo, landmarks: Points) -> Floats:
     )
     offsets = transform_back(to_photo, landmarks) - average
     places = grid + (pull @ offsets.astype(np.float32)).reshape(grid.shape)
-    smoothed = cv2.sepFilter2D(view, cv2.CV_32F, *[np.array([0.25, 0.5, 0.25])] * 2)
-    bent = cv2.remap(smoothed, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    kernel = np.array([0.25, 0.5, 0.25])
+    smoothed = cv2.sepFilter2D(view, cv2.CV_32F, kernel, kernel)
+    # With x and y in one map, the second is empty.
+    bent = cv2.remap(smoothed, places, np.empty(0), cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
     return np.asarray(bent, np.float32)
 
 

@@ -67,7 +67,7 @@ class CascadeFinder:
         self, photo: Photo, guesses: list[Detection], sure: list[Detection]
     ) -> list[Detection]:
         """Adds the new sure faces to `sure`, and returns those that are only likely."""
-        likely = []
+        likely: list[Detection] = []
         for guess in guesses:
             if _is_known(guess, sure):
                 continue

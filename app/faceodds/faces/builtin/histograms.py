@@ -51,7 +51,7 @@ def waves(grey: Floats, cell: int, wavelength: float) -> Floats:
 def binary_patterns(grey: Floats, cell: int, radius: int) -> Floats:
     """Uniform local binary patterns: which of eight neighbours are lighter than a pixel."""
     height, width = grey.shape
-    padded = cv2.copyMakeBorder(grey, *[radius] * 4, cv2.BORDER_REPLICATE)
+    padded = cv2.copyMakeBorder(grey, radius, radius, radius, radius, cv2.BORDER_REPLICATE)
     codes = np.zeros(grey.shape, np.uint8)
     for bit in range(8):
         x = radius + round(radius * math.cos(bit * math.pi / 4))
@@ -112,13 +112,13 @@ def _wave(wavelength: float, slant: float) -> np.ndarray:
 def _uniform_labels() -> Pixels:
     """A label for each pattern with at most two changes around its circle; one for the rest."""
     uniform = np.array([(n ^ (n >> 1 | (n & 1) << 7)).bit_count() <= 2 for n in range(256)])
-    return np.where(uniform, uniform.cumsum() - 1, uniform.sum()).astype(np.uint8)
+    return np.asarray(np.where(uniform, uniform.cumsum() - 1, uniform.sum()), np.uint8)
 
 
 def _count(codes: Pixels, bins: int, cell: int) -> Floats:
     half = cell // 2
     rows, columns = (side // half for side in codes.shape)
-    y, x = np.indices(codes.shape, sparse=True)
+    y, x = np.arange(codes.shape[0])[:, np.newaxis], np.arange(codes.shape[1])
     places = codes.astype(np.intp) * (rows * columns) + (y // half * columns + x // half)
     counts = np.bincount(places.ravel(), minlength=bins * rows * columns)
     return _pool(counts.astype(np.float32).reshape(bins, rows, columns), 2)

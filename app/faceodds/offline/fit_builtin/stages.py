@@ -36,7 +36,8 @@ def fit_stages(lessons: Sequence[Lesson], rng: np.random.Generator) -> dict[str,
         strays = np.abs(wanted - wanted.mean(axis=0)).mean(axis=1)
         kept = strays < 4 * np.median(strays)
         maps[stage] = fit_ridge(seen[kept], wanted[kept], _RIDGE)
-        guesses = list(map(transform, placements, maps[stage].apply(seen).reshape(-1, 5, 2)))
+        found = maps[stage].apply(seen).reshape(-1, 5, 2).astype(np.float64)
+        guesses = list(map(transform, placements, found))
     return maps
 
 
