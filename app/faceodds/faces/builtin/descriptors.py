@@ -96,8 +96,7 @@ def _straighten(photo: Photo, landmarks: Points) -> Floats:
     places = grid + (pull @ offsets.astype(np.float32)).reshape(grid.shape)
     kernel = np.array([0.25, 0.5, 0.25])
     smoothed = cv2.sepFilter2D(view, cv2.CV_32F, kernel, kernel)
-    # With x and y in one map, the second is empty.
-    bent = cv2.remap(smoothed, places, np.empty(0), cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    bent = cv2.remap(smoothed, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
     return np.asarray(bent, np.float32)
 
 
