@@ -13,6 +13,7 @@ import numpy as np
 
 from benchmarks.load import request_bytes, time_each
 from benchmarks.synthetic import Encoded, RealFaces, gallery_chunks, real_faces
+from faceodds.checks import DEFAULT_FALSE_PAIRS
 from faceodds.gallery.database import open_database
 from faceodds.gallery.faces import NewFace
 from faceodds.gallery.galleries import gallery_named
@@ -24,7 +25,7 @@ from tests.support.server import Server, body_of
 
 GALLERY = f"/v1/galleries/{DEFAULT_GALLERY}"
 # One check on the largest budget gives them all: each pair comes with the least that admits it.
-BUDGETS = (0.01, 0.1, 1, 10)
+BUDGETS = (0.1, 1, 10, 100, 1000)
 AGAIN = " again"
 TIMED_SEARCHES = 200
 
@@ -59,20 +60,22 @@ def time_people_view(server: Server) -> None:
         print(f"people view, {title}: {time_each(server.port, [request] * 9)[0]:.0f} ms")
 
 
-def run_check(server: Server, searches: list[bytes]) -> list[dict[str, Any]]:
+def run_check(server: Server, budget: float, searches: list[bytes]) -> list[dict[str, Any]]:
+    """Timed from the request until the last page of findings has been read."""
     alone, _ = time_each(server.port, searches)
     started = time.perf_counter()
-    check = body_of(server.http.post(f"{GALLERY}/checks", json={"max_false_pairs": max(BUDGETS)}))
+    check = body_of(server.http.post(f"{GALLERY}/checks", json={"max_false_pairs": budget}))
     path, beside = f"{GALLERY}/checks/{check['check_id']}", None
     while not (check := body_of(server.http.get(path)))["finished_at"]:
         if check["progress"] > 0 and beside is None:
             beside, _ = time_each(server.port, searches)
-        time.sleep(0.25)
+        time.sleep(0.5)
     groups, page = [], {"next_cursor": "0"}
     while page["next_cursor"]:
         page = body_of(server.http.get(f"{path}/duplicates?cursor={page['next_cursor']}"))
         groups += page["items"]
-    print(f"check of {check['people']:,} people: {time.perf_counter() - started:.0f} s")
+    seconds = time.perf_counter() - started
+    print(f"check of {check['people']:,} people on a budget of {budget:g}: {seconds:.0f} s")
     if beside is not None:
         print(f"one search by embedding: {alone:.1f} ms alone, {beside:.1f} ms during the check")
     return [pair for group in groups for pair in group["pairs"]]
@@ -122,7 +125,9 @@ def main() -> None:
                 for e in real.probes.features[:TIMED_SEARCHES].tolist()
             ]
             time_people_view(server)
-            report(run_check(server, searches), len(planted), real.enrolled.people.max())
+            run_check(server, DEFAULT_FALSE_PAIRS, searches)
+            pairs = run_check(server, max(BUDGETS), searches)
+            report(pairs, len(planted), real.enrolled.people.max())
 
 
 if __name__ == "__main__":

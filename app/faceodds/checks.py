@@ -8,14 +8,14 @@ from pydantic import Field
 from faceodds.calls import Call
 from faceodds.records import EXAMPLE_FACE_ID, EXAMPLE_PERSON_ID, Record
 
-DEFAULT_FALSE_PAIRS = 0.1
+DEFAULT_FALSE_PAIRS = 1.0
 EXAMPLE_CHECK_ID = "5e8a3b72-1c4d-4f09-b6e3-2d9f7a0c8b15"
 
 
 class CheckCall(Call):
-    max_false_pairs: float = Field(default=DEFAULT_FALSE_PAIRS, gt=0, le=1000)
-    """How many pairs of different people the whole check may be expected to list. At 0.1, about
-    one check in ten lists one."""
+    max_false_pairs: float = Field(default=DEFAULT_FALSE_PAIRS, gt=0, le=100_000)
+    """How many pairs of different people the whole check may be expected to list. A larger
+    budget finds more of the true duplicates."""
 
 
 class CheckState(StrEnum):

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import update
 
+from faceodds.checks import DEFAULT_FALSE_PAIRS
 from faceodds.gallery import checks, schema
 from faceodds.gallery.database import open_database
 from faceodds.gallery.faces import NewFace
@@ -17,7 +18,8 @@ from faceodds.gallery.galleries import gallery_named
 from faceodds.gallery.people import NewPerson, add_people
 from faceodds.matching.duplicates import MOST_PAIRS_IN_GROUP, PAIR, in_groups
 from faceodds.settings import Settings
-from tests.console.test_checks import grouped, wait_until_over
+from tests.console.test_checks import enroll, grouped, items, run_check, wait_until_over
+from tests.support import postgres
 from tests.support.server import Server, body_of, problem_of
 
 
@@ -30,7 +32,7 @@ def held(server, gallery):
     """A check that another process holds: its path, and a way to have that process die."""
     database = store_of(server)
     with database.write() as write:
-        checks.queue_check(write, gallery_named(write.connection, gallery), 0.1)
+        checks.queue_check(write, gallery_named(write.connection, gallery), DEFAULT_FALSE_PAIRS)
         check = checks.claim_check(write)
 
     def die(earlier_deaths=0):
@@ -54,7 +56,7 @@ def test_a_check_is_left_to_its_process_and_taken_over_when_that_dies(
     start = f"/v1/galleries/{gallery}/checks"
     again = body_of(server.http.post(start))
     assert (f"{start}/{again['check_id']}", again["state"]) == (path, "running")
-    other_budget = server.http.post(start, json={"max_false_pairs": 1})
+    other_budget = server.http.post(start, json={"max_false_pairs": 7})
     assert problem_of(other_budget) == (409, "check_in_progress")
     assert problem_of(server.http.get(f"{path}/duplicates")) == (409, "check_not_done")
     die()
@@ -94,6 +96,24 @@ def test_shutdown_hands_a_check_back_and_two_workers_finish_it(tmp_path, weights
     with Server(*options, "--workers", 2) as second:
         assert wait_until_over(second, path)["people"] == len(strangers) + 2
         assert ["a", "b"] in grouped(second, path)
+
+
+@pytest.mark.slow
+def test_on_postgresql_one_replica_answers_for_the_others_check(tmp_path, weights_dir, portraits):
+    ada, bob, cy = portraits[:3]
+    with postgres.any_server() as host, postgres.new_database(host) as url:
+        env = {"FACEODDS_DATABASE_URL": url, "FACEODDS_API_KEY": "k" * 32}
+        one, other = (Server(tmp_path / n, "--weights-dir", weights_dir, env=env) for n in "ab")
+        with one, other:
+            gallery = one.new_gallery()
+            roll = {"ada": ada[:1], "ada 2": ada[1:2], "bob": bob[:1], "cy": [cy[0], bob[1]]}
+            for label, photos in roll.items():
+                enroll(one, gallery, label, *photos)
+            check = run_check(one, gallery)
+            assert grouped(other, check) == [["ada", "ada 2"]]
+            (misfit,) = items(other, f"{check}/misfits")
+            assert (misfit["person"], misfit["looks_like"]["person"]) == ("cy", "bob")
+            assert other.http.delete(f"/v1/galleries/{gallery}").status_code == 204
 
 
 def pair_table(links):

@@ -79,7 +79,7 @@ def test_the_budget_leaves_out_exactly_the_pairs_that_are_less_sure(server, gall
 def test_different_people_are_not_listed_even_on_the_largest_budget(server, gallery, orl):
     for label, photos in list(orl.items())[:12]:
         enroll(server, gallery, label, photos[0])
-    assert grouped(server, run_check(server, gallery, max_false_pairs=1000)) == []
+    assert grouped(server, run_check(server, gallery, max_false_pairs=100_000)) == []
 
 
 def test_findings_follow_renames_merges_and_deletions(server, gallery, roll):

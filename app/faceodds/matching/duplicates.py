@@ -8,13 +8,13 @@ from scipy.sparse.csgraph import connected_components
 from faceodds.calls import DEFAULT_MEASURE
 from faceodds.gallery.follower import LiveGallery
 from faceodds.gallery.neighbours import Pairs
-from faceodds_model.decision import default_false_match_rate, pair_rates
+from faceodds_model.decision import pair_rates
 from faceodds_model.model import Model
 
 # So that a page of groups has a bounded size, a larger group is listed in parts.
 MOST_PAIRS_IN_GROUP = 100
-# Judging a pair by the gallery's cohort costs 500 scores, and never lowers its rate by this much.
-_COHORT_ALLOWANCE = 1e4
+# A small gallery's share of the budget would be so large that strangers pass.
+MAX_RATE_PER_PAIR = 1e-5
 
 PAIR = np.dtype(
     [
@@ -37,18 +37,18 @@ class PairJudge:
         self._model = model
         self._cohort = gallery.index.cohort
         self._comparisons = max(faces * (faces - 1) // 2, 1)
-        # A handful of people would get a share so large that strangers pass.
-        verifying = gallery.max_false_match_rate or default_false_match_rate(1)
-        self._max_rate = min(max_false_pairs / self._comparisons, verifying)
+        ceiling = gallery.max_false_match_rate or MAX_RATE_PER_PAIR
+        self._max_rate = min(max_false_pairs / self._comparisons, ceiling)
 
     def within_budget(self, pairs: Pairs) -> PairTable:
         faces, others = pairs.faces, pairs.others
-        for cohort, allowance in ((None, _COHORT_ALLOWANCE), (self._cohort, 1)):
+        # The cohort costs 500 scores a pair, so a pair must first get halfway there without it.
+        for cohort, max_rate in ((None, self._max_rate**0.5), (self._cohort, self._max_rate)):
             if not len(faces):
                 return np.zeros(0, PAIR)
             templates = faces.templates, others.templates
             rates = pair_rates(self._model, DEFAULT_MEASURE, *templates, cohort)
-            kept = np.flatnonzero(rates <= self._max_rate * allowance)
+            kept = np.flatnonzero(rates <= max_rate)
             faces, others = faces[kept], others[kept]
         table = np.zeros(len(kept), PAIR)
         table["face_id"], table["other_face_id"] = faces.face_ids, others.face_ids

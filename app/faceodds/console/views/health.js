@@ -11,8 +11,8 @@ import { thumbnail } from "../parts/thumbnail.js";
 
 const POLL_MILLISECONDS = 500;
 const PAGE_SIZE = 20;
-const BUDGETS = [["0.01", "Strict (0.01)"], ["0.1", "Usual (0.1)"], ["1", "Broad (1)"], ["10", "Broadest (10)"]];
-const USUAL_BUDGET = "0.1";
+const BUDGETS = ["0.1", "1", "10", "100", "1000"];
+const USUAL_BUDGET = "1";
 
 export async function healthView(context) {
   const { session, signal, reload } = context;
@@ -22,10 +22,9 @@ export async function healthView(context) {
   const body = h("div.stack");
   const lead = "Find one person under two names, and faces under the wrong name.";
 
-  const budgets = new Map(BUDGETS);
   const chosen = latest ? String(latest.max_false_pairs) : USUAL_BUDGET;
-  const budget = select(BUDGETS, budgets.has(chosen) ? chosen : USUAL_BUDGET, {
-    "aria-label": "False pairs",
+  const budget = select([...new Set([...BUDGETS, chosen])].map((value) => [value, value]), chosen, {
+    "aria-label": "False pairs allowed",
     title: "How many pairs of different people the whole check may be expected to list",
   });
   const start = button("Run check", () => api.send("POST", checks, { max_false_pairs: Number(budget.value) }).then(reload), { kind: "primary", symbol: "health" });
@@ -49,7 +48,7 @@ export async function healthView(context) {
 
   if (latest) reportingIn(body, () => follow(latest));
   else fill(body, emptyState("health", "Not checked yet", "A check compares everybody with everybody, and changes nothing until you say so."));
-  return [heading("Gallery health", lead, h("label.inline-field", null, "False pairs", budget), start), body];
+  return [heading("Gallery health", lead, h("label.inline-field", null, "False pairs allowed", budget), start), body];
 }
 
 async function findings(context, route, check) {
@@ -67,7 +66,7 @@ async function findings(context, route, check) {
   const section = (title, { element }) => h("section.stack", { "aria-label": title }, h("h2", null, title), element);
   await refresh();
   return [
-    h("p.hint", null, `Checked ${headcount(check.people)} on ${moment(check.finished_at)}.`),
+    h("p.hint", null, `Checked ${headcount(check.people)} on ${moment(check.finished_at)}. Allowing more false pairs finds more true ones. Twins look like duplicates, so look before you merge.`),
     section("Likely duplicates", duplicates),
     section("Faces that do not match their person", misfits),
   ];
