@@ -114,7 +114,7 @@ def _report_agreement(
     print("\nAgainst the exact scan, with other photos of enrolled people")
     for measure in model.measures:
         chosen = probes[: count if measure == DEFAULT_MEASURE else max(count // 10, 1)]
-        exact = _exact_top(model, measure, chunks, chosen)
+        exact = exact_top(model, measure, chunks, chosen)
         found = np.array([search(model, index, probe, measure).people for probe in chosen])
         first = int((found[:, 0] == exact[:, 0]).sum())
         recall = (found[:, :, None] == exact[:, None, :]).any(axis=1).mean()
@@ -150,7 +150,7 @@ def _load(chunks: Iterable[Faces], model: Model) -> Loaded:
     return Loaded(index, seconds, _megabytes("VmRSS") - before, _megabytes("VmHWM") - before)
 
 
-def _exact_top(model: Model, measure: str, chunks: list[Faces], probes: Floats) -> Ids:
+def exact_top(model: Model, measure: str, chunks: list[Faces], probes: Floats) -> Ids:
     """Each probe's best people when every face is scored."""
     scores, people = np.empty((len(probes), 0), np.float32), np.empty((len(probes), 0), np.int64)
     for chunk in chunks:

@@ -1,4 +1,5 @@
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -48,6 +49,14 @@ def database(settings):
 @pytest.fixture(scope="session")
 def sface():
     return read_model("sface")
+
+
+@pytest.fixture
+def retrained(sface, tmp_path):
+    """Another trained part on the same encoder, which gives other templates."""
+    projector = replace(sface.model.projector, vectors=-sface.model.projector.vectors)
+    replace(sface.model, projector=projector).save(tmp_path / "retrained")
+    return read_model(str(tmp_path / "retrained"))
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,10 @@
 import io
 import zipfile
 
+from typer.testing import CliRunner
+
+from faceodds.cli.main import app
+from faceodds.errors import FaceoddsError
 from faceodds.faces.photo import open_photo
 from faceodds.gallery import galleries
 from faceodds.gallery.faces import NewFace
@@ -12,6 +16,14 @@ from faceodds.records import Quality
 
 def unwatched(*_progress):
     pass
+
+
+def command(*arguments):
+    """In this process, which spares the imports. Gives the output, and any error's text."""
+    result = CliRunner().invoke(app, list(map(str, arguments)))
+    if not isinstance(result.exception, FaceoddsError | None):
+        raise result.exception
+    return result.output, result.exception and str(result.exception)
 
 
 def rewritten(path, name, change):

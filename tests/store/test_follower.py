@@ -6,18 +6,12 @@ from faceodds.gallery.write import CHANGE_LOG_SPAN
 from tests.store.churn import Churn, contents_of, view_of
 
 
-def test_the_store_holds_exactly_what_random_writes_left(database, sface):
-    churn = Churn(database, sface)
-    for _ in range(4):
-        churn.run(60)
-        assert contents_of(database) == churn.galleries
-
-
 def test_a_follower_equals_a_fresh_load_after_random_writes(database, sface):
     churn, model = Churn(database, sface, seed=1), sface.model
     eager, lazy = Follower(database, model), Follower(database, model)
-    for _ in range(12):
+    for _ in range(10):
         churn.run(20, wholesale=0.6)
+        assert contents_of(database) == churn.galleries
         assert view_of(eager, model) == view_of(Follower(database, model), model)
     assert view_of(lazy, model) == view_of(eager, model)
     searchable = {

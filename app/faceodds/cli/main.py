@@ -1,5 +1,6 @@
 """The `faceodds` command."""
 
+import io
 import sys
 
 import typer
@@ -15,6 +16,7 @@ from faceodds.cli.identify import identify
 from faceodds.cli.import_compreface import import_compreface
 from faceodds.cli.keys import keys
 from faceodds.cli.people import people
+from faceodds.cli.pgvector import pgvector
 from faceodds.cli.reencode import reencode
 from faceodds.cli.serve import serve
 from faceodds.cli.text import warn
@@ -47,6 +49,7 @@ app.command()(restore)
 app.command()(export)
 app.command("import")(import_)
 app.command()(reencode)
+app.command()(pgvector)
 app.command()(weights)
 app.add_typer(people, name="people")
 app.add_typer(galleries, name="galleries")
@@ -54,6 +57,8 @@ app.add_typer(keys, name="keys")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A label may be in any script.
     try:
         app()
     except FaceoddsError as error:

@@ -19,8 +19,8 @@ class Backend(Protocol):
     begin_snapshot: str
     begin_write: str
 
-    def prepare_migration(self, connection: Connection) -> None:
-        """Open a transaction that only one process at a time can be in."""
+    def begin_setup(self, connection: Connection) -> None:
+        """Open a write transaction, waiting as long as another process takes to start."""
 
     def is_full(self, error: BaseException | None) -> bool: ...
 

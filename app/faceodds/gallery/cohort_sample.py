@@ -27,7 +27,7 @@ class CohortSample:
 
     def update(self, changed: Ids, rows: FaceRows) -> bool:
         """Follow a write to these sorted, distinct people; say whether it touched the sample."""
-        changed = changed[_hash(changed) <= self._ceiling]
+        changed = changed[person_hashes(changed) <= self._ceiling]
         if not len(changed):
             return False
         gone = np.isin(self._tracked, changed)
@@ -38,7 +38,7 @@ class CohortSample:
             self._ceiling = NO_CEILING
 
         before = self._tracked[: self._size]
-        hashes = _hash(tracked)
+        hashes = person_hashes(tracked)
         order = np.argsort(hashes)[: RESERVE_FACTOR * self._size]
         if len(order) < len(tracked):
             self._ceiling = hashes[order[-1]]
@@ -47,7 +47,7 @@ class CohortSample:
         return not same_people or bool(gone[: self._size].any())
 
 
-def _hash(ids: Ids) -> NDArray[np.uint64]:
+def person_hashes(ids: Ids) -> NDArray[np.uint64]:
     """SplitMix64's finaliser: one to one, so no two people tie."""
     mixed = ids.astype(np.uint64)
     mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -32,6 +32,7 @@ class Database:
         # A crash may have come between a deletion and its erasure.
         self._erasure_owed = True
         self._attending = False
+        self.before_commit: Callable[[Write], None] | None = None
         try:
             self.is_new = self._migrate(create=create)
         except exc.DBAPIError as error:
@@ -54,12 +55,17 @@ class Database:
             connection.commit()  # A rollback would cost psycopg its prepared statements.
 
     @contextmanager
-    def write(self, key_id: str = LOCAL_KEY_ID) -> Iterator[Write]:
-        """All or nothing, and durable once the block is left."""
+    def write(self, key_id: str = LOCAL_KEY_ID, *, setup: bool = False) -> Iterator[Write]:
+        """All or nothing, and durable once the block is left. `setup` is for start-up's writes."""
         with self._turn_to_write() as connection:
-            connection.exec_driver_sql(self._backend.begin_write)
+            if setup:
+                self._backend.begin_setup(connection)
+            else:
+                connection.exec_driver_sql(self._backend.begin_write)
             write = Write(connection, key_id)
             yield write
+            if self.before_commit:
+                self.before_commit(write)
             write.finish()
             connection.commit()
             if write.erases:
@@ -93,7 +99,7 @@ class Database:
             if found is None and not create:
                 raise _no_store(self.place)
             if found != FORMAT:
-                self._backend.prepare_migration(connection)
+                self._backend.begin_setup(connection)
                 upgrade(connection)
         return found is None
 

@@ -103,8 +103,8 @@ def merge_galleries(write: Write, kept: AnyRow, merged: AnyRow) -> None:
         connection.execute(
             update(table).where(table.c.gallery_id == merged.id).values(gallery_id=kept.id)
         )
-    write.added_people[kept.id] += merged.people
-    write.added_faces[kept.id] += merged.faces
+    write.added_people[kept.id] += merged.people + write.added_people[merged.id]
+    write.added_faces[kept.id] += merged.faces + write.added_faces[merged.id]
     write.audit("merge_galleries", kept.name, detail=merged.name)
     delete_gallery(write, merged)
 
@@ -112,8 +112,9 @@ def merge_galleries(write: Write, kept: AnyRow, merged: AnyRow) -> None:
 def empty_gallery(write: Write, gallery: AnyRow) -> None:
     erase_faces(write, faces.c.gallery_id == gallery.id)
     erase_people(write, people.c.gallery_id == gallery.id)
-    write.added_people[gallery.id] -= gallery.people
-    write.added_faces[gallery.id] -= gallery.faces
+    # A row's counts are those from before this transaction.
+    write.added_people[gallery.id] = -gallery.people
+    write.added_faces[gallery.id] = -gallery.faces
     write.gallery_emptied(gallery.id)
     write.audit("empty_gallery", gallery.name)
 

@@ -56,7 +56,7 @@ class Postgres:
         event.listen(self.engine, "checkout", _replace_if_closed)
         self._attendance: Connection | None = None
 
-    def prepare_migration(self, connection: Connection) -> None:
+    def begin_setup(self, connection: Connection) -> None:
         connection.exec_driver_sql(self.begin_write)
         connection.exec_driver_sql("SET LOCAL lock_timeout = 0")
         connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")

@@ -33,17 +33,27 @@ ABOVE_WIPED_ROWS = 0.02
 RIVALS_COSINE = 0.45
 
 
+def people_wanted(limit: int) -> int:
+    return int(PEOPLE_PER_CANDIDATE * max(limit, SAME_SHORTLIST_UP_TO))
+
+
+def aim_for(
+    model: Model, probe: Templates, measure: str, faces: int, wanted: int
+) -> tuple[Vectors, int]:
+    """Along which directions to scan a gallery of so many faces, and how many faces to take."""
+    if measure == DEFAULT_MEASURE:  # it ranks faces much as the search vectors do
+        directions, depth = model.search_vectors(probe[None]), DEFAULT_DEPTH
+    else:
+        directions, depth = _rising_directions(model, measure, probe), OTHER_DEPTH
+    return directions, max(int(depth * (faces / 1e6) ** DEPTH_EXPONENT), 3 * wanted)
+
+
 def likeliest_people(
     model: Model, rows: FaceRows, scan: "FastScan", probe: Templates, limit: int, measure: str
 ) -> Rows:
     """One row each of the people who may be among a probe's best `limit`."""
-    by_cosine = measure == DEFAULT_MEASURE  # it ranks faces much as the search vectors do
-    if by_cosine:
-        directions, depth = model.search_vectors(probe[None]), DEFAULT_DEPTH
-    else:
-        directions, depth = _rising_directions(model, measure, probe), OTHER_DEPTH
-    wanted = int(PEOPLE_PER_CANDIDATE * max(limit, SAME_SHORTLIST_UP_TO))
-    count = max(int(depth * (len(rows) / 1e6) ** DEPTH_EXPONENT), 3 * wanted)
+    wanted = people_wanted(limit)
+    directions, count = aim_for(model, probe, measure, len(rows), wanted)
 
     faces, starts = _by_person(rows, _clear_leaders(scan, directions, min(count, len(rows))))
     # Ties, or people with many faces each, can crowd everyone else out.
@@ -54,7 +64,7 @@ def likeliest_people(
         return faces[starts]
 
     templates = rows.templates(faces)
-    if by_cosine:
+    if measure == DEFAULT_MEASURE:
         closeness = cosines(templates[:, : model.layout.discriminants], directions)
     else:
         closeness = model.measures[measure].score(probe[None], templates)[0]

@@ -33,7 +33,7 @@ class Sqlite:
         self._attendance: sqlite3.Connection | None = None
         self._log_is_held = False
 
-    def prepare_migration(self, connection: Connection) -> None:
+    def begin_setup(self, connection: Connection) -> None:
         connection.exec_driver_sql(self.begin_write)
 
     def is_full(self, error: BaseException | None) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from sqlalchemy import Connection, bindparam, func, null, select, update
 
 from faceodds.errors import ConflictError
+from faceodds.gallery import codes
 from faceodds.gallery.contents import CROP, LABEL, VECTORS
 from faceodds.gallery.faces import NewFace
 from faceodds.gallery.paging import AnyRow
@@ -81,6 +82,7 @@ def switch_over(write: Write, model: str, encoder: str) -> int:
         running_fingerprint=None,
         next_encoder=None,
     )
+    codes.discard_all(write)
     write.audit("reencode", detail=encoder)
     write.everything_changed()
     return write.connection.execute(statement).rowcount

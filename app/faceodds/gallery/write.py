@@ -48,7 +48,7 @@ class Write:
         self.added_faces: Counter[int] = Counter()
         self._key_id = key_id
         self.state = connection.execute(_LOCK).one()._asdict()  # saved at the end
-        self._changes: dict[tuple[int | None, int | None], None] = {}
+        self.changes: dict[tuple[int | None, int | None], None] = {}
         self._actions: list[dict[str, Any]] = []
 
     def new_id(self) -> int:
@@ -64,17 +64,17 @@ class Write:
     def everything_changed(self) -> None:
         """Outrun the change log, so that every follower loads the store anew."""
         self.state["last_id"] += CHANGE_LOG_SPAN
-        self._changes.clear()
+        self.changes.clear()
         self.catalogue_changed()
 
     def person_changed(self, gallery_id: int, person_id: int) -> None:
-        self._changes[gallery_id, person_id] = None
+        self.changes[gallery_id, person_id] = None
 
     def gallery_emptied(self, gallery_id: int) -> None:
-        self._changes[gallery_id, None] = None
+        self.changes[gallery_id, None] = None
 
     def catalogue_changed(self) -> None:
-        self._changes[None, None] = None
+        self.changes[None, None] = None
 
     def audit(
         self,
@@ -108,14 +108,14 @@ class Write:
             self.connection.execute(_COUNT, {"gallery_id": gallery_id, **added})
         if self._actions:
             self.connection.execute(_LOG_ACTIONS, self._actions)
-        if self._changes:
+        if self.changes:
             self._log_changes()
         self.connection.execute(_SAVE_STATE, self.state)
 
     def _log_changes(self) -> None:
         rows = [
             {"id": self.new_id(), "gallery_id": gallery_id, "person_id": person_id}
-            for gallery_id, person_id in self._changes
+            for gallery_id, person_id in self.changes
         ]
         self.connection.execute(_LOG_CHANGES, rows)
         previous, version = self.state["version"], self.state["last_id"]

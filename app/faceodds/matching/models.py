@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from faceodds.errors import SetupError
 from faceodds.faces.encoders import load_pipeline
 from faceodds.faces.pipeline import Pipeline
 from faceodds.faces.weights import SFACE, YUNET, read_weights
+from faceodds.gallery import codes
 from faceodds.gallery.database import Database
 from faceodds.gallery.schema import faces, state
 from faceodds.gallery.write import Write
@@ -96,13 +98,15 @@ def model_in_use(settings: Settings, database: Database) -> ModelSource:
 
 def adopt_model(database: Database, source: ModelSource) -> None:
     """Join the processes that run this model on the store. No others may be running."""
+    database.before_commit = partial(codes.follow_write, source.model)
     with database.read() as connection:
         adopted = _is_adopted(connection.execute(select(state)).one()._asdict(), source)
     if adopted:
         database.attend()
         return
-    with database.write() as write:
+    with database.write(setup=True) as write:
         _check_may_run(database, write, source)
+        codes.renew_outdated(write, source.model)
         write.state.update(
             running_model=source.reference, running_fingerprint=source.model.fingerprint
         )

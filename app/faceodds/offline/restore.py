@@ -7,6 +7,7 @@ from pathlib import Path
 from sqlalchemy import Table, delete, exc, insert, select, true
 
 from faceodds.errors import ConflictError, SetupError
+from faceodds.gallery import codes
 from faceodds.gallery.database import Database, open_database
 from faceodds.gallery.faces import erase_faces
 from faceodds.gallery.people import add_people, erase_people
@@ -68,6 +69,7 @@ def _check_may_overwrite(database: Database, write: Write, *, replace: bool) -> 
 
 
 def _empty(write: Write) -> None:
+    codes.discard_all(write)
     erase_faces(write, true())
     erase_people(write, true())
     for table in (galleries, keys, audit):
