@@ -107,14 +107,20 @@ def test_every_view_fits_a_phone_behind_a_proxys_path_prefix(server, gallery, op
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, view
 
 
-def test_the_model_view_shows_the_card_and_the_fallbacks_notice(open_tab, tmp_path):
+def test_the_model_view_shows_the_card_the_licences_and_the_lack_of_a_liveness_check(server, tab):
+    page = tab.sign_in(server.key).page
+    tab.visit("Model")
+    expect(page.get_by_text("There is no liveness check.")).to_be_visible()
+    expect(page.get_by_role("definition").filter(has_text="MIT")).to_be_visible()
+    card = page.get_by_label("Model card")
+    expect(card.get_by_role("heading", level=2)).to_contain_text("sface")
+    expect(card.get_by_role("cell", name="%").first).to_be_visible()
+    expect(page.get_by_text("faceodds reencode")).to_have_count(0)
+
+
+def test_the_fallback_model_is_announced_with_the_way_to_upgrade(open_tab, tmp_path):
     # With no weights and no hub, a new data directory falls back.
     with Server(tmp_path / "data", env={"HF_HOME": tmp_path}) as fallback:
-        tab = open_tab(fallback.url).sign_in(fallback.key)
-        page = tab.page
+        page = open_tab(fallback.url).sign_in(fallback.key).page
         page.get_by_role("link", name="How to upgrade").click()
-        expect(page.get_by_text("faceodds reencode --model sface").first).to_be_visible()
-        expect(page.get_by_text("There is no liveness check.")).to_be_visible()
-        card = page.get_by_label("Model card")
-        expect(card.get_by_role("heading", level=2)).to_contain_text("builtin")
-        expect(card.get_by_role("cell", name="%").first).to_be_visible()
+        expect(page.locator(".notice.warn")).to_contain_text("faceodds reencode --model sface")
