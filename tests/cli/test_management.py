@@ -2,10 +2,16 @@ import csv
 import json
 import subprocess
 import sys
+from inspect import signature
 
 import pytest
 
 from faceodds import errors
+from faceodds.calls import IdentifyCall
+from faceodds.checks import CheckCall
+from faceodds.cli.duplicates import duplicates as duplicates_command
+from faceodds.cli.identify import identify
+from tests.support.server import run_faceodds
 
 HOSTILE = ["=1+1", "@SUM(A1);+2", "[red]x[/]", "<img src=x onerror=alert(1)>", "a\x1b[2J\nb\u202e"]
 
@@ -82,7 +88,7 @@ def test_duplicates_are_listed_until_they_are_merged(faceodds, gallery, people):
 
     (row,) = csv.DictReader(duplicates("--csv").out.splitlines())
     assert (row["group"], row["person"], row["other_person"]) == ("1", "Ada", "Countess")
-    assert float(row["false_pairs"]) <= 0.1
+    assert float(row["false_pairs"]) <= 1
     assert len(json.loads(duplicates("--json").out)[0]["people"]) == 2
     table = duplicates()
     assert (table.status, table.out.splitlines()[1].split()[:3]) == (0, ["1", "Ada", "Countess"])
@@ -115,3 +121,18 @@ def test_help_loads_neither_the_client_nor_the_service():
 
     assert "typer" in loaded
     assert {"httpx", "pydantic", "PIL", "numpy", "sqlalchemy", "rich"}.isdisjoint(loaded)
+
+
+def test_a_label_that_the_output_cannot_hold_is_written_out(server, client, gallery, portraits):
+    client.enroll("Зоя", portraits[0][0])
+    options = ("--gallery", gallery, "--data-dir", server.data_dir)
+    run = run_faceodds("people", "list", "--csv", *options, env={"PYTHONIOENCODING": "cp1252"})
+    assert run.stdout.splitlines()[1].startswith("\\u0417\\u043e\\u044f,1,")
+
+
+def test_the_commands_defaults_are_the_services():
+    defaults = {**signature(duplicates_command).parameters, **signature(identify).parameters}
+    fields = CheckCall.model_fields | IdentifyCall.model_fields
+    shared = defaults.keys() & fields.keys()
+    assert {"max_false_pairs", "measure", "limit"} <= shared
+    assert {n: defaults[n].default for n in shared} == {n: fields[n].default for n in shared}

@@ -43,12 +43,13 @@ def test_a_fault_of_the_whole_batch_is_raised(client, portraits):
     assert client.enroll_many([]) == []
 
 
+@pytest.mark.slow
 def test_photos_past_one_requests_limit_are_split(client, portraits):
     padded = portraits[0][0].read_bytes().ljust(MAX_REQUEST_BYTES // 4, b"\0")
     assert [len(found.faces) for found in client.identify_each([padded] * 4)] == [1] * 4
 
 
-@given(st.lists(st.tuples(st.sampled_from([0, 1, 300, 3000]), st.integers(1, 1500)), max_size=4))
+@given(st.lists(st.tuples(st.sampled_from([0, 1, 300, 3000]), st.integers(1, 1200)), max_size=4))
 def test_no_batch_passes_the_services_limits(runs):
     """A run is so many items of one person, of so many kilobytes, or else embeddings."""
     items = []

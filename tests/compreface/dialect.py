@@ -10,9 +10,8 @@ class Dialect(httpx.Client):
 
     def __init__(self, server, key):
         headers = {} if key is None else {"x-api-key": key}
-        super().__init__(
-            base_url=f"{server.url}/api/v1", headers=headers, timeout=120, trust_env=False
-        )
+        url = f"{server.url}/api/v1"  # Plain HTTP, so loading certificates would only cost time.
+        super().__init__(base_url=url, headers=headers, timeout=120, trust_env=False, verify=False)
         self.key = key
 
     def upload(self, path, file=None, **others):

@@ -18,7 +18,7 @@ _COLUMNS = (
 def duplicates(
     max_false_pairs: Annotated[
         float, typer.Option(help="How many pairs of different people the whole job may list.")
-    ] = 0.1,
+    ] = 1,
     as_json: Json = False,
     as_csv: Csv = False,
     gallery: GalleryOption = "default",

@@ -117,7 +117,8 @@ def enroll(
         with progress_display() as show:
             for done, (photo, outcome) in enumerate(zip(photos, outcomes, strict=True), 1):
                 tally.count(str(photo.path), outcome)
-                show("Enrolling", done, len(photos))
+                if len(photos) > 1:
+                    show("Enrolling", done, len(photos))
     tally.finish()
 
 

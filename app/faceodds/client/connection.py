@@ -61,14 +61,16 @@ class Connection:
         self.url = str(base.copy_with(userinfo=b"")).rstrip("/")
         self._credentials = credentials
         self._retry_for = retry_for
+        if base.scheme == "http":
+            tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # Unused, so it loads no certificates.
         options: dict[str, Any] = {"verify": tls or True, "limits": _LIMITS}
+        connect = min(timeout, _CONNECT_SECONDS)
         if direct or _is_this_machine(base.host):
             # Given a transport, httpx leaves the environment's proxies alone.
             options = {"transport": httpx.HTTPTransport(**options)}
+            connect = timeout  # A service that is still loading is slow to shake hands.
         self._http = httpx.Client(
-            base_url=base,
-            timeout=httpx.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
-            **options,
+            base_url=base, timeout=httpx.Timeout(timeout, connect=connect), **options
         )
 
     def close(self) -> None:

@@ -28,8 +28,9 @@ class Sighting:
         self._times: dict[str, float] = {}
         options = upload.options
         call = PhotoCall(image=upload.image(name), is_crop=not options.detect_faces)
+        takes_largest = options.limit == 1 and options.det_prob_threshold <= _LOWEST_PROBABILITY
         with self._timing("detector"):
-            found = find_faces(upload.caller.service, call, "all")
+            found = find_faces(upload.caller.service, call, "largest" if takes_largest else "all")
         self.is_largest = bool(found) and self._passes(found[0])
         self.faces = list(filter(self._passes, found))[: options.limit or None]
         if not self.faces:
