@@ -20,6 +20,7 @@ from faceodds.offline.photos import read_labelled_photos
 from faceodds.offline.report_tables import with_interval
 from faceodds.offline.train import source_of, write_model
 from faceodds.offline.training_set import Extraction, albums_of, build_training_set
+from faceodds_model.evaluation.faces import pair_masks
 from faceodds_model.evaluation.pairs import tradeoff
 from faceodds_model.model import SHIPPED_MODELS, shipped_folder
 from faceodds_model.training.settings import Settings
@@ -97,14 +98,19 @@ def figures(model, data, extraction, show):
             "`cosine`, compare": ("cosine", faces.mirrored, faces.mirrored),
         }
         columns[name] = [
-            missed(model.measures[measure].score(*sides), faces)
-            for measure, *sides in trials.values()
+            missed(model.measures[measure], *sides, faces) for measure, *sides in trials.values()
         ]
     rows = zip(trials, *columns.values(), strict=True)
     return FIGURES.format(table=card.table(["Measure", *columns], rows))
 
 
-def missed(scores, faces):
+def missed(measure, probes, references, faces):
+    wanted = np.logical_or(*pair_masks(faces))
+    scores = np.zeros(wanted.shape, np.float32)
+    for start in range(0, len(faces), 512):  # In strips, to skip the pairs that do not count.
+        rows = slice(start, start + 512)
+        columns = wanted[rows].any(axis=0)
+        scores[rows, columns] = measure.score(probes[rows], references[columns])
     points = {point.false_match_rate: point.missed for point in tradeoff(scores, faces).fixed}
     return with_interval(points[FALSE_MATCH_RATE])
 

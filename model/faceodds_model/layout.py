@@ -7,7 +7,7 @@ import numpy as np
 from faceodds_model.vectors import Flags, Floats
 
 # Numbers about one face that its features alone give, so a bare embedding has them too.
-TRAIT_NAMES = ("length", "crowding")
+TRAIT_NAMES = ("length",)
 
 
 @dataclass(frozen=True)
@@ -42,12 +42,6 @@ class Layout:
 
     def has_cues(self, templates: Floats) -> Flags:
         return templates[..., self.flag] > 0
-
-    def traits(self, templates: Floats) -> Floats:
-        return templates[..., self.coordinates : self.flag]
-
-    def cues(self, templates: Floats) -> Floats:
-        return templates[..., self.flag + 1 :]
 
     def bare(self, templates: Floats) -> Floats:
         """The same faces, as if they had come as embeddings."""

@@ -7,23 +7,17 @@ import numpy as np
 
 from faceodds_model.errors import ModelError
 from faceodds_model.layout import Layout
-from faceodds_model.vectors import Floats, Singles, lengths, unit
+from faceodds_model.vectors import Floats, Singles, lengths
 
 # Far outside any real face, and small enough that sums of squares stay finite.
 _COORDINATE_LIMIT = 1000.0
 _CUE_LIMIT = 8.0
-_CROWDING_SHARPNESS = 10.0
 _BLOCK_NUMBERS = 1 << 20
 
 
-def measure_traits(discriminants: Floats, anchors: Floats) -> Floats:
-    """Each face's log length, and its soft maximum cosine with the anchors.
-
-    Anchors are the centres of clusters of look-alikes. A face close to one resembles many
-    strangers, so a given likeness to it is weaker evidence.
-    """
-    nearness = np.exp(_CROWDING_SHARPNESS * (unit(discriminants) @ anchors.T))
-    return np.log(np.column_stack([lengths(discriminants), nearness.mean(axis=1)]))
+def measure_traits(discriminants: Floats) -> Floats:
+    """A column for each of TRAIT_NAMES."""
+    return np.log(lengths(discriminants))[:, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +28,6 @@ class Projector:
     mean: Floats
     vectors: Floats
     scales: Floats
-    anchors: Floats
     centres: Floats
     spreads: Floats
     shortest: float
@@ -90,7 +83,7 @@ class Projector:
         # In double precision, so that a face rounds to the same template in any batch.
         coordinates = (features.astype(np.float64) - self.mean) @ self.matrix
         coordinates = coordinates.clip(-_COORDINATE_LIMIT, _COORDINATE_LIMIT)
-        traits = measure_traits(coordinates[:, : self.layout.discriminants], self.anchors)
+        traits = measure_traits(coordinates[:, : self.layout.discriminants])
         standard = (np.hstack([traits, cues]) - self.centres) / self.spreads
         traits, cues = np.hsplit(standard.clip(-_CUE_LIMIT, _CUE_LIMIT), [traits.shape[1]])
         flag = np.isfinite(cues).all(axis=1, keepdims=True) & bool(cues.shape[1])

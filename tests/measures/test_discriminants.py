@@ -7,6 +7,7 @@ from scipy import stats
 from faceodds_model.errors import ModelError
 from faceodds_model.measures.geometric import Cosine, Liu
 from faceodds_model.training.fit import Source, fit_optimal
+from faceodds_model.training.samples import Samples
 from faceodds_model.training.settings import Settings
 from faceodds_model.training.subspaces import Scatter, discriminants, principal_axes, whitening
 from tests.measures.made_up import WIDTH, made_up_samples, missed
@@ -83,3 +84,12 @@ def test_principal_axes_are_the_true_ones_for_any_shape(shape):
     rows = (left * 0.8 ** np.arange(30) @ right.T).astype(np.float32)
     overlap = np.abs(principal_axes(rows, 8, rng).T @ right[:, :8])
     np.testing.assert_allclose(overlap, np.eye(8), atol=1e-3)
+
+
+def test_photos_from_another_source_do_not_look_alike_for_lacking_the_training_mean():
+    rng = np.random.default_rng(0)
+    people = np.arange(100).repeat(2)
+    faces = rng.normal(size=(100, 64))[people] + 0.5 * rng.normal(size=(200, 64))
+    fitted = fit_optimal(Samples.one_per_photo(faces + 1, people), Source(), Settings())
+    strangers = fitted.projector.project(rng.normal(size=(200, 64)), None)
+    assert abs(fitted.measures["cosine"].score(strangers[:100], strangers[100:]).mean()) < 0.02

@@ -77,3 +77,11 @@ def test_scoring_says_what_is_wrong(matcher):
         matcher.rank(np.ones((1, 3)), np.ones((1, 12)))
     with pytest.raises(ModelError, match="as many rows"):
         matcher.pair_score(np.ones((1, 12)), np.ones((2, 12)))
+
+
+def test_a_blank_feature_space_is_given_no_weight():
+    rows, labels = blobs(20, 2)
+    spaces = {"shape": slice(12), "colour": slice(12, 15)}
+    fitted = Matcher(spaces=spaces, **QUICK).fit(np.pad(rows, ((0, 0), (0, 3))), labels)
+    grey, tinted = (np.pad(rows, ((0, 0), (0, 3)), constant_values=tint) for tint in (0, 5))
+    np.testing.assert_allclose(fitted.transform(tinted), fitted.transform(grey), atol=0.01)

@@ -119,7 +119,7 @@ def elementary_distance(family, index, a, b):
         weights = family.weights[family.spaces[index]].astype(float)
         angular = cosine(a, b, weights)
         gap = np.sqrt(euclidean(a, b, weights) ** 2 + 0.02 * weights @ (a**2 + b**2))
-        forms = {"cosine": angular, "liu": (angular - 1) / gap, "euclidean": gap}
+        forms = {"cosine": angular, "liu": (angular - 1) / gap}
         return forms[SPACE_FORMS[family.forms[index]]]
     pick = max if family.names[index].startswith("higher") else min
     return pick(a[family.columns[index]], b[family.columns[index]])

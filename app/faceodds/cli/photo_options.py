@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from faceodds.cli.text import warn
+
 if TYPE_CHECKING:
     from faceodds.offline.photos import PassedOver
 
@@ -30,14 +32,12 @@ def cache_folder(cache_dir: Path | None, cache: bool) -> Path | None:
     if not cache:
         return None
     folder = cache_dir or default_cache_dir()
-    typer.echo(f"Features are kept in {folder}", err=True)
+    warn(f"Features are kept in {folder}")
     return folder
 
 
 def report_passed_over(passed_over: Sequence["PassedOver"]) -> None:
     for entry in passed_over[:_MOST_SHOWN]:
-        # A file's name may hold a terminal's control codes.
-        line = f"Passed over {entry.where}: {entry.reason}."
-        typer.echo("".join(letter if letter.isprintable() else "?" for letter in line), err=True)
+        warn(f"Passed over {entry.where}: {entry.reason}.")
     if len(passed_over) > _MOST_SHOWN:
-        typer.echo(f"Passed over {len(passed_over) - _MOST_SHOWN:,} more.", err=True)
+        warn(f"Passed over {len(passed_over) - _MOST_SHOWN:,} more.")

@@ -12,10 +12,8 @@ from faceodds.faces.pipeline import Pipeline
 from faceodds.offline.degrade import DEGRADATIONS
 from faceodds.offline.features import Features, NamedFace, extract_features
 from faceodds.offline.photos import LabelledPhoto, PassedOver
+from faceodds.offline.progress import OnProgress, counting
 from faceodds_model.training.samples import Samples
-
-# Called with a step's name, how much of it is done, and how much there is (None if unknown).
-OnProgress = Callable[[str, int, int | None], None]
 
 _PHOTOS_AT_ONCE = 256
 _MOST_DEGRADED_PHOTOS = 2000
@@ -75,12 +73,7 @@ def build_training_set(
     person_numbers = {person: number for number, person in enumerate(albums)}
     marks: list[tuple[int, int, int, bool]] = []
     passed_over: list[PassedOver] = []
-    done = 0
-
-    def advance(count: int) -> None:
-        nonlocal done
-        done += count
-        on_progress("Encoding photos", done, total)
+    advance = counting(on_progress, "Encoding photos", total)
 
     for kind in (None, *degradations):
         condition = DEGRADATIONS.index(kind) + 1 if kind else 0

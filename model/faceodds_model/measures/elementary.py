@@ -11,7 +11,7 @@ import numpy as np
 from faceodds_model.measures.measure import transformed
 from faceodds_model.vectors import TINY, Floats, Integers
 
-SPACE_FORMS = ("cosine", "liu", "euclidean")
+SPACE_FORMS = ("cosine", "liu")
 # Added to squared distances, as a share of the squared lengths. It bounds `liu` for identical
 # faces, and swamps the rounding of a difference of large sums.
 _SOFTENING = 0.02
@@ -54,7 +54,7 @@ class Spaces:
         first, second = np.vecdot(weighted, a), np.vecdot(weights, b * b)
         cosine = inner / np.sqrt(first * second + TINY)
         gap = np.sqrt((1 + _SOFTENING) * (first + second) - 2 * inner + TINY)
-        found: Floats = np.array([1 - cosine, -cosine / gap, gap])[self.forms, self.spaces]
+        found: Floats = np.array([1 - cosine, -cosine / gap])[self.forms, self.spaces]
         return found
 
     def take(self, chosen: Integers) -> Self:

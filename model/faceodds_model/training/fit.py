@@ -45,7 +45,7 @@ def fit_optimal(samples: Samples, source: Source, settings: Settings) -> Fitted:
     validation = CrossValidation(samples, source.spaces, source.cue_names, settings, rng)
     ridge = validation.best_ridge() if settings.ridge is None else settings.ridge
     whole = ProjectorFit(samples, source.spaces, source.cue_names, settings, rng)
-    projector = whole.projector(ridge, rng)
+    projector = whole.projector(ridge)
     pairs = validation.pairs(ridge, projector.layout)
     width = projector.layout.discriminants
     liu_p = settings.liu_p or best_liu_p(pairs, width)

@@ -28,6 +28,8 @@ _LEAST_GAIN = 0.25
 _POOLED_RIDGE = 1.0
 _PROJECTION_RIDGE = 10.0
 _PROJECTION_PAIRS = 8000
+# The directions were fitted to these very people, whose true pairs so lie closer than others' will.
+_WIDENING = 0.5
 _PAPER_PAIRS = 20_000
 # The paper has no ridge, but its few true pairs can be separated, and then the betas diverge.
 _PAPER_RIDGE = 1e-4
@@ -73,7 +75,7 @@ def projection_paths(
         window = float(np.sqrt(gaps.max() / 10))
         tabulated = (parzen.paper_table(row, labels, window) for row in gaps)
     else:
-        tabulated = (parzen.projection_table(row, labels) for row in gaps)
+        tabulated = (parzen.projection_table(row, labels, _WIDENING) for row in gaps)
 
     def path(name: str, tables: Tables) -> Iterator[Optimal]:
         problem = _problem(_evidence(tables, gaps), labels, odds, ridge, np.full(len(gaps), paper))

@@ -43,11 +43,15 @@ def paper_table(gaps: Floats, labels: Labels, window: float) -> Table:
     return _held(grid, np.log(different / same).clip(-_CAP, _CAP))
 
 
-def projection_table(gaps: Floats, labels: Labels) -> Table:
-    """With a window of its own, mirrored at 0, never falling, and held past the last true pair."""
+def projection_table(gaps: Floats, labels: Labels, widening: float = 0) -> Table:
+    """With a window of its own, mirrored at 0, never falling, and held past the last true pair.
+
+    `widening` is the least window, as a share of the typical gap.
+    """
     true_gaps = gaps[~labels.different]
-    grid = _grid(0, true_gaps.max())
-    window = _window(np.sqrt(np.mean(true_gaps**2)), len(true_gaps))
+    least = widening * np.sqrt(np.mean(gaps**2))
+    grid = _grid(0, true_gaps.max() + 4 * least)
+    window = max(_window(np.sqrt(np.mean(true_gaps**2)), len(true_gaps)), least)
     same, different = _densities(gaps, labels, grid, window, mirror=True)
     rising = isotonic_regression(np.log(different / same), weights=np.minimum(same, different)).x
     return _held(grid, rising.clip(-_CAP, _CAP))

@@ -10,16 +10,13 @@ from faceodds_model.projector import Projector, measure_traits
 from faceodds_model.training.samples import Samples
 from faceodds_model.training.settings import Settings
 from faceodds_model.training.subspaces import RANK_TOLERANCE, Scatter, discriminants, principal_axes
-from faceodds_model.vectors import Floats, Integers, unit
+from faceodds_model.vectors import Floats
 
 _SPACE_COMPONENTS = 64
 _SPACE_WIDTH = 14
 _FEWEST_TO_SPARE_ONE = 64
 _MEAN_DISTRUST = 100.0
 _SHIFT_DISTRUST = 1.0
-_ANCHORS = 64
-_PEOPLE_PER_ANCHOR = 20
-_CLUSTERING_STEPS = 15
 # How far outside the training features' lengths an embedding may lie.
 _LENGTH_MARGIN = 4.0
 _ABOVE_UNIT_LENGTH = 1.05
@@ -84,7 +81,7 @@ class ProjectorFit:
         width = self._settings.discriminants
         return [reduced @ _rotation(self._whole, ridge, width) for ridge in ridges]
 
-    def projector(self, ridge: float, rng: np.random.Generator) -> Projector:
+    def projector(self, ridge: float) -> Projector:
         rotation = _rotation(self._whole, ridge, self._settings.discriminants)
         blocks = [self._whole.axes @ rotation]
         for space in self._spaces.values():
@@ -95,10 +92,7 @@ class ProjectorFit:
         scales = np.abs(matrix).max(axis=0)
         widths = tuple(block.shape[1] for block in blocks)
 
-        as_taken = self._samples.conditions == 0
-        placed = self._samples.vectors[as_taken] @ rotation
-        anchors = _fit_anchors(placed, self._samples.people[as_taken], rng)
-        traits = measure_traits(placed, anchors)
+        traits = measure_traits(self._samples.vectors[self._samples.conditions == 0] @ rotation)
         cues = self._samples.cues if self._cue_names else None
         cues = np.empty((1, 0)) if cues is None else cues
         spreads = np.concatenate([traits.std(axis=0), cues.std(axis=0)])
@@ -107,7 +101,6 @@ class ProjectorFit:
             mean=self._mean,
             vectors=(matrix / scales).astype(np.float16),
             scales=scales,
-            anchors=anchors,
             centres=np.concatenate([traits.mean(axis=0), cues.mean(axis=0)]),
             spreads=np.where(spreads > 1e-6, spreads, 1.0),
             shortest=self._limits[0],
@@ -130,19 +123,6 @@ def _nuisance(means: Floats, settings: Settings) -> Floats:
 
 def _rotation(subspace: _Subspace, ridge: float, width: int) -> Floats:
     return discriminants(subspace.scatter, ridge, subspace.nuisance)[1][:, :width]
-
-
-def _fit_anchors(placed: Floats, people: Integers, rng: np.random.Generator) -> Floats:
-    """Spherical k-means over one face of each person. An anchor blends many people."""
-    faces = unit(placed[np.unique(people, return_index=True)[1]])
-    count = min(_ANCHORS, max(1, len(faces) // _PEOPLE_PER_ANCHOR))
-    anchors = faces[rng.choice(len(faces), count, replace=False)]
-    for _ in range(_CLUSTERING_STEPS):
-        members = (faces @ anchors.T).argmax(axis=1) == np.arange(count)[:, None]
-        anchors = unit(members @ faces)
-    # Not of unit length: a loose cluster, whose mean is short, says little about crowding.
-    means: Floats = members @ faces / np.maximum(members.sum(axis=1, keepdims=True), 1)
-    return means.astype(np.float32)
 
 
 def _length_limits(features: Floats) -> tuple[float, float]:

@@ -70,7 +70,7 @@ class CrossValidation:
         """Pairs of unseen people's templates in the final layout, with the hardest impostors."""
         parts = []
         for fold in self._folds:
-            projector = fold.fit.projector(ridge, self._rng)
+            projector = fold.fit.projector(ridge)
             own = projector.project(fold.unseen.vectors, fold.unseen.cues)
             templates = _laid_out(own, projector.layout, layout)
             likeness = templates[:, : layout.discriminants]
