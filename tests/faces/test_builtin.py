@@ -64,6 +64,14 @@ def test_other_photos_of_a_person_are_nearest_to_their_first(builtin, orl):
     assert np.mean(nearest == np.arange(len(people)).repeat(3)) >= 0.9
 
 
+def test_the_features_change_only_with_the_fingerprint(builtin, orl):
+    """Stored galleries depend on it. After a deliberate change, raise the part's version."""
+    faces = builtin.find(open_photo(orl["s1"][0].read_bytes()))
+    sample = builtin.encode(faces, mirror=False)[0, [0, 1, 112, 113, 224]]
+    assert builtin.fingerprint == "builtin-cf1c3071ace5adc5"
+    assert sample == pytest.approx([-0.48, -0.86, -0.19, -0.02, -0.98], abs=0.1)
+
+
 def test_landmarks_agree_with_yunets(builtin, portraits, weights_dir):
     sface = load_pipeline("sface", weights_dir=weights_dir)
     gaps = [find(builtin, one)[0].landmarks - find(sface, one)[0].landmarks for one in portraits]
