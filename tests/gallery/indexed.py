@@ -7,10 +7,11 @@ from faceodds.gallery.rows import Faces
 
 
 def random_templates(model, count, seed=0):
-    """Bare templates, as long as real faces' are."""
+    """Bare templates, as long as real faces' are and spread like them."""
     templates = np.random.default_rng(seed).standard_normal((count, model.template_width), "f")
     width = model.layout.discriminants
-    templates[:, :width] *= np.exp(model.projector.centres[0]) / np.sqrt(width)
+    spreads = np.linalg.norm(model.projector.matrix[:, :width], axis=0)
+    templates[:, :width] *= np.exp(model.projector.centres[0]) * spreads / np.linalg.norm(spreads)
     return model.layout.bare(templates).astype(np.float16).astype(np.float32)
 
 

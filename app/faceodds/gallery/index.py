@@ -107,7 +107,9 @@ class GalleryIndex:
                     everyone = self._rows.first_faces(self._rows.people())
                     self._everyone = self._neighbourhood_of(everyone)
                 return self._everyone
-            people = likeliest_people(self._model, self._rows, scan, probe, limit, measure)
+            people = likeliest_people(
+                self._current_cohort(), self._rows, scan, probe, limit, measure
+            )
             return self._neighbourhood_of(people)
 
     def nearest_pairs(self, count: int = 3) -> Iterator[Pairs]:

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from faceodds.gallery.quantizer import Vectors, rotation_for
 from faceodds.gallery.rows import FaceRows, Ids, Rows, Templates
+from faceodds_model.decision import Cohort
 from faceodds_model.measures.measure import DEFAULT_MEASURE
 from faceodds_model.model import Model
-from faceodds_model.vectors import cosines, unit
+from faceodds_model.vectors import TINY, cosines, unit
 
 if TYPE_CHECKING:
     from faceodds.gallery.fast_scan import FastScan
@@ -31,6 +32,8 @@ WIDENING = 4
 ABOVE_WIPED_ROWS = 0.02
 # About the cosine between a probe and the closest strangers of a large gallery.
 RIVALS_COSINE = 0.45
+# As a share of the mean variance of a coordinate.
+CODING_NOISE = 0.1
 
 
 def people_wanted(limit: int) -> int:
@@ -49,11 +52,13 @@ def aim_for(
 
 
 def likeliest_people(
-    model: Model, rows: FaceRows, scan: "FastScan", probe: Templates, limit: int, measure: str
+    cohort: Cohort, rows: FaceRows, scan: "FastScan", probe: Templates, limit: int, measure: str
 ) -> Rows:
     """One row each of the people who may be among a probe's best `limit`."""
-    wanted = people_wanted(limit)
+    model, wanted = cohort.model, people_wanted(limit)
     directions, count = aim_for(model, probe, measure, len(rows), wanted)
+    if measure != DEFAULT_MEASURE:
+        directions = _damped(directions, cohort)
 
     faces, starts = _by_person(rows, _clear_leaders(scan, directions, min(count, len(rows))))
     # Ties, or people with many faces each, can crowd everyone else out.
@@ -117,6 +122,13 @@ def _by_person(rows: FaceRows, faces: Rows) -> tuple[Rows, NDArray[np.intp]]:
     begins = np.ones(len(faces), bool)
     begins[1:] = people[1:] != people[:-1]
     return faces[order], begins.nonzero()[0]
+
+
+def _damped(directions: Vectors, cohort: Cohort) -> Vectors:
+    """Along a coordinate in which faces hardly vary, a steep slope only magnifies coding noise."""
+    variances = np.square(cohort.templates[:, : directions.shape[1]]).mean(axis=0) + TINY
+    damped = directions * variances / (variances + CODING_NOISE * variances.mean())
+    return np.asarray(unit(damped), np.float32)
 
 
 def _rising_directions(model: Model, measure: str, probe: Templates) -> Vectors:
