@@ -67,13 +67,14 @@ class Hardness:
 class Margin:
     """The strangers assumed before any are seen, and how many cohort faces that is worth.
 
-    In training, strangers' deviates have mean 0 and spread 1. The mean assumed here is higher:
-    that of a hard population, whose faces share a camera, lighting or looks.
+    In training, strangers' deviates have mean 0 and spread 1. What is assumed here is
+    higher: that of a hard population, whose faces share a camera, lighting or looks.
     """
 
     mean: float
     mean_weight: float
     spread_weight: float
+    spread: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)

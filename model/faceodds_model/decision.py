@@ -1,6 +1,7 @@
 """Scores to rates, probabilities and a match. The service and evaluation both decide here."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +15,8 @@ COHORT_SIZE = 256
 RATE_PER_PERSON = 1e-4
 RATE_PER_SEARCH = 1e-3
 _PAIRS_AT_ONCE = 2048
+# Well past a match, so that a crowd of mere look-alikes is not thinned.
+_DUPLICATE_STANDING = 4.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +26,11 @@ class Cohort:
     model: Model
     templates: Floats
     people: Integers
+
+    @cached_property
+    def distinct(self) -> Floats:
+        """The templates, with somebody who is under many labels counted only once."""
+        return self.templates[distinct_faces(self.model, self.templates)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +80,8 @@ def rank_people(
 
     # The cohort rides along with the candidates: a measure's cost is mostly per call.
     faces, probes = len(people), probe[None]
-    references = templates if cohort is None else np.concatenate([templates, cohort.templates])
-    scale = scale_for(model, measure, probes, templates if cohort is None else cohort.templates)
+    references = templates if cohort is None else np.concatenate([templates, cohort.distinct])
+    scale = scale_for(model, measure, probes, references)
     face_scores = model.measures[measure].score(probes, references)
     deviates = standing.pair_deviates(scale, face_scores, probes, references)
 
@@ -102,7 +110,7 @@ def pair_rates(
 ) -> Doubles:
     """Each pair's false-match rate as one comparison: the higher of verifying it either way."""
     scorer = model.measures[measure]
-    strangers = first[:0] if cohort is None else cohort.templates
+    strangers = first[:0] if cohort is None else cohort.distinct
     rates = np.empty(len(first))
     scale = scale_for(model, measure, first, second, strangers)
     for start in range(0, len(first), _PAIRS_AT_ONCE):
@@ -129,6 +137,13 @@ def is_someone_else(model: Model, probe: Floats, templates: Floats) -> bool:
     doubt = np.maximum(scale.hardness(probes), scale.hardness(templates))
     likeness = standing.fuse_faces((deviates + doubt)[None], np.zeros(1, int))
     return bool(likeness.item() < scale.lowest_own_deviate)
+
+
+def distinct_faces(model: Model, templates: Floats) -> Flags:
+    """False for a face that is plainly the same person as an earlier one."""
+    scale, vectors = model.calibration.bare_scales["cosine"], model.search_vectors(templates)
+    plainly = scale.deviate.inverse(scale.margin.mean + _DUPLICATE_STANDING * scale.margin.spread)
+    return np.asarray(~np.tril(vectors @ vectors.T > plainly, -1).any(axis=1))
 
 
 def scale_for(model: Model, measure: str, *faces: Floats) -> Scale:

@@ -7,8 +7,8 @@ from faceodds_model.vectors import Floats, Integers
 
 # A cohort face that would match with no help from the cohort may be the probe's own person.
 _OWN_FACE_STANDING = 3.7
-# A cohort of look-alikes, or of one photo, must not make a small lead look large.
-_LEAST_SPREAD = 0.9
+# A cohort that is unlike the probe, or all alike, must not make a small lead look large.
+_LEAST_MEAN, _LEAST_SPREAD = -0.25, 0.9
 # Near the deviate at which matches begin, so that fusing averages the faces' likelihood ratios.
 _FUSION_SHARPNESS = 3.0
 # No rate is reported as zero, so no caller's limit is met by rounding.
@@ -56,14 +56,18 @@ def standings_of(deviates: Doubles, cohort_deviates: Doubles, margin: Margin) ->
     that is plainly the same person under another label.
     """
     others = np.sort(cohort_deviates, axis=1)[:, :-1]
-    strangers = others < margin.mean + _OWN_FACE_STANDING
+    strangers = others < margin.mean + _OWN_FACE_STANDING * margin.spread
     others *= strangers
     count, total = strangers.sum(axis=1), others.sum(axis=1)
     mean = (margin.mean_weight * margin.mean + total) / (margin.mean_weight + count)
-    count = np.maximum(count, 1)
-    squares = np.vecdot(others, others) - total**2 / count
-    spread = np.sqrt((margin.spread_weight + squares) / (margin.spread_weight + count - 1))
-    return np.asarray((deviates - mean[:, None]) / np.maximum(spread, _LEAST_SPREAD)[:, None])
+    freedom = np.maximum(count - 1, 1)
+    squares = np.maximum(np.vecdot(others, others) - total**2 / np.maximum(count, 1), 0)
+    assumed = margin.spread_weight * margin.spread**2
+    shrunk = np.sqrt((assumed + squares) / (margin.spread_weight + freedom))
+    # A spread that is wide beyond its standard error is believed, whatever training saw.
+    evident = np.sqrt(squares / freedom) * (1 - np.sqrt(0.5 / freedom))
+    spread = np.maximum(np.maximum(shrunk, evident), _LEAST_SPREAD)
+    return np.asarray((deviates - np.maximum(mean, _LEAST_MEAN)[:, None]) / spread[:, None])
 
 
 def comparison_rates(scale: Scale, standings: Doubles) -> Doubles:

@@ -73,10 +73,12 @@ def search(scored: Scored, gallery: Gallery, *, mirror: bool) -> Searches:
     scores = (scored.compared if mirror else scored.searched)[np.ix_(probes, gallery.rows)]
     templates = (faces.mirrored if mirror else faces.plain)[probes]
     deviates = standing.pair_deviates(scale, scores, templates, faces.mirrored[gallery.rows])
+    sampled = faces.mirrored[gallery.rows[gallery.cohort]]
+    cohort = gallery.cohort[decision.distinct_faces(scored.model, sampled)]
     fused = standing.fuse_faces(deviates, gallery.starts)
     return Searches(
         standing.person_scores(scale, scores, gallery.starts),
-        standing.standings_of(fused, deviates[:, gallery.cohort], scale.margin),
+        standing.standings_of(fused, deviates[:, cohort], scale.margin),
         faces.people[probes, None] == faces.people[gallery.rows[gallery.starts]],
         faces.usable[probes],
     )

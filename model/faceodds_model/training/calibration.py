@@ -18,7 +18,12 @@ from faceodds_model.vectors import Flags, Floats
 FEWEST_PEOPLE = 5
 
 _MOST_DEGRADED_PHOTOS = 400
-_MARGIN = Margin(mean=1.2, mean_weight=2.0, spread_weight=40.0)
+# The margin of a measure whose median true pair has the first deviate, and of one that reaches
+# the second. The less a score says of who somebody is, the more it says of camera and light.
+_OWN_MEDIANS = (4.0, 6.0)
+_MARGIN_MEANS = (1.6, 1.2)
+_MARGIN_SPREADS = (1.15, 1.0)
+_MEAN_WEIGHT, _SPREAD_WEIGHT = 2.0, 150.0
 # A bare embedding hides its pose, so a profile has to be allowed for.
 _BARE_MARGIN = 0.2
 # Enrollment may take this share of a person's own photos for somebody else's, and no pair that
@@ -66,9 +71,8 @@ def _fit_scale(rounds: list[Round], scores: list[Floats], layout: Layout) -> Sca
         [one.probes for one in rounds],
         [_excess(found, one.different) for found, one in zip(deviates, rounds, strict=True)],
     )
-    is_bare = not layout.has_cues(taken.probes).all()
-    margin = replace(_MARGIN, mean=_MARGIN.mean + is_bare * _BARE_MARGIN)
-    doubted = np.quantile(deviates[0][taken.own], _OWN_PHOTOS_DOUBTED)
+    own = deviates[0][taken.own]
+    margin = _margin(float(np.median(own)), bare=not layout.has_cues(taken.probes).all())
     standings = taken.standings(deviates[0], hardness, margin)
     stretch = curves.tail_stretch(standings[taken.different], taken.people)
     return Scale(
@@ -78,7 +82,18 @@ def _fit_scale(rounds: list[Round], scores: list[Floats], layout: Layout) -> Sca
         curves.log_rate_curve(stretch),
         curves.log_ratio_curve(standings[taken.own], stretch),
         measured_rate=curves.measured_rate(taken.different),
-        lowest_own_deviate=float(min(doubted, _HIGHEST_DOUBTED_DEVIATE)),
+        lowest_own_deviate=float(
+            min(np.quantile(own, _OWN_PHOTOS_DOUBTED), _HIGHEST_DOUBTED_DEVIATE)
+        ),
+    )
+
+
+def _margin(own_median: float, *, bare: bool) -> Margin:
+    return Margin(
+        mean=float(np.interp(own_median, _OWN_MEDIANS, _MARGIN_MEANS)) + bare * _BARE_MARGIN,
+        spread=float(np.interp(own_median, _OWN_MEDIANS, _MARGIN_SPREADS)),
+        mean_weight=_MEAN_WEIGHT,
+        spread_weight=_SPREAD_WEIGHT,
     )
 
 

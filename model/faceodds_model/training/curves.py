@@ -13,6 +13,7 @@ MATCH_DEVIATE = 3.72
 _SCORES_BEYOND = 200
 _SHORTEST_REACH = 1.3
 _NARROWEST_SPREAD = 0.95
+_LEAST_STRETCH = 0.8
 _KNOT_SPACING = 0.7
 _EVENTS_TO_MEASURE = 3
 _RATIO_BANDWIDTH = 0.4
@@ -44,10 +45,10 @@ def deviate_line(deviates: Doubles) -> Curve:
 
 
 def tail_stretch(standings: Doubles, people: int) -> float:
-    """How much wider than a standard normal's the strangers' tail must be taken to be."""
+    """How wide the strangers' tail is beside a standard normal's; wider, if the people are few."""
     reach = _reach(len(standings))
     seen = np.quantile(standings, ndtr(reach)) / reach
-    return float(max(seen, 1) + 2 / people)
+    return float(max(seen, _LEAST_STRETCH) + 2 / people)
 
 
 def measured_rate(different: Flags) -> float:
@@ -57,6 +58,8 @@ def measured_rate(different: Flags) -> float:
 
 def log_rate_curve(stretch: float) -> Curve:
     """A normal tail. Straight lines between its points, and beyond them, keep serving in NumPy."""
+    # A tail that came out narrow owes that to the margin, which must not be taken back.
+    stretch = max(stretch, 1.0)
     deviates = np.concatenate([[-6.0, -4.0], np.arange(-3, 7, 0.25), np.arange(7.0, 13)])
     return Curve(deviates * stretch, log_ndtr(-deviates))
 
