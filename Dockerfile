@@ -1,6 +1,4 @@
 ARG BASE=python:3.13-slim
-# sface, whose weights are fetched now, or builtin, which has none.
-ARG MODEL=sface
 
 FROM ${BASE} AS build
 WORKDIR /source
@@ -9,30 +7,23 @@ COPY app app
 COPY model model
 RUN python3 -m venv /opt/faceodds \
     && /opt/faceodds/bin/pip install --no-cache-dir --constraint constraints.txt ".[postgres]"
-
-FROM build AS weights
+# The build fails without the sface weights, unless MODEL is builtin.
+ARG MODEL=sface
 # A mirror of the Hugging Face hub, if you use one.
 ARG HF_ENDPOINT=https://huggingface.co
-RUN /opt/faceodds/bin/faceodds weights /opt/weights
+RUN [ "$MODEL" = builtin ] || /opt/faceodds/bin/faceodds weights /opt/faceodds/hub/assets/faceodds
 
-FROM ${BASE} AS runtime
+FROM ${BASE}
 RUN useradd --uid 10001 --no-create-home --home-dir /data faceodds \
     && install -d -o faceodds -g faceodds -m 700 /data
 COPY --from=build /opt/faceodds /opt/faceodds
+COPY deploy/healthcheck.py /opt/healthcheck.py
+# The weights lie where a download would be cached, and none is ever tried.
 ENV PATH=/opt/faceodds/bin:$PATH \
+    HF_HOME=/opt/faceodds/hub \
+    HF_HUB_OFFLINE=1 \
     FACEODDS_HOST=0.0.0.0 \
     FACEODDS_DATA_DIR=/data
-
-FROM runtime AS with-sface
-COPY --from=weights /opt/weights /opt/weights
-ENV FACEODDS_WEIGHTS_DIR=/opt/weights
-
-FROM runtime AS with-builtin
-ENV HF_HUB_OFFLINE=1
-
-# hadolint ignore=DL3006
-FROM with-${MODEL}
-COPY deploy/healthcheck.py /opt/healthcheck.py
 USER 10001
 WORKDIR /data
 VOLUME /data
