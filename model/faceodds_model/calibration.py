@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from faceodds_model.vectors import Floats, Integers
 
@@ -31,10 +31,10 @@ class Curve:
         if not (np.isfinite([self.x, self.y]).all() and (np.diff(self.x) > 0).all()):
             raise ValueError("A calibration curve's points must be finite and in order.")
 
-    def __call__(self, values: ArrayLike) -> Doubles:
+    def __call__(self, values: Floats | float) -> Doubles:
         return np.asarray(np.interp(values, *self._extended))
 
-    def inverse(self, values: ArrayLike) -> Doubles:
+    def inverse(self, values: Floats | float) -> Doubles:
         """For a curve that rises all the way."""
         return np.asarray(np.interp(values, *self._extended[::-1]))
 

@@ -72,12 +72,12 @@ def standings_of(deviates: Doubles, cohort_deviates: Doubles, margin: Margin) ->
 
 def comparison_rates(scale: Scale, standings: Doubles) -> Doubles:
     """The chance that a stranger reaches each standing against one person."""
-    return np.exp(scale.log_rate(standings).clip(*_LOG_RATE_BOUNDS))
+    return np.asarray(np.exp(scale.log_rate(standings).clip(*_LOG_RATE_BOUNDS)))
 
 
 def search_rates(rates: Doubles, people: int) -> Doubles:
     """The chance of the same against anyone among so many people."""
-    return -np.expm1(max(people, 1) * np.log1p(-rates))
+    return np.asarray(-np.expm1(max(people, 1) * np.log1p(-rates)))
 
 
 def probabilities_of(scale: Scale, standings: Doubles, people: int) -> Doubles:

@@ -10,6 +10,7 @@ from faceodds.errors import InvalidInputError, SetupError
 from faceodds.gallery.contents import FEATURES
 from faceodds.gallery.database import Database
 from faceodds.gallery.galleries import gallery_named
+from faceodds.gallery.paging import AnyRow
 from faceodds.gallery.schema import faces as faces_table
 from faceodds.gallery.schema import people as people_table
 from faceodds.gallery.schema import state
@@ -39,7 +40,7 @@ def gallery_faces(database: Database, name: str, model: Model, seed: int) -> Fac
             raise SetupError("wrong_encoder", detail)
         in_gallery = people_table.c.gallery_id == gallery_named(connection, name).id
         everybody = connection.scalars(select(people_table.c.id).where(in_gallery)).all()
-        rows = []
+        rows: list[AnyRow] = []
         for person in np.random.default_rng(seed).permutation(sorted(everybody)).tolist():
             columns = faces_table.c
             theirs = select(columns.person_id, FEATURES, columns.cues)
@@ -47,7 +48,7 @@ def gallery_faces(database: Database, name: str, model: Model, seed: int) -> Fac
             rows += connection.execute(first.limit(_FACES_PER_PERSON)).all()
             if len(rows) >= MOST_FACES:
                 break
-    people = np.unique([row.person_id for row in rows], return_inverse=True)[1]
+    people = np.unique(np.array([row.person_id for row in rows], int), return_inverse=True)[1]
     return Faces.of_templates(templates_of(model, rows), people)
 
 

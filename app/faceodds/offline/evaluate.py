@@ -144,7 +144,7 @@ def pair_scores(
     pairs: Sequence[Pair],
 ) -> tuple[Floats, Flags, Integers]:
     """Each pair's score (NaN if it lacks a face), answer and fold. `photos` names `faces`' rows."""
-    rows = {photos[row]: row for row in np.flatnonzero(faces.found)}
+    rows = {photos[row]: row for row in np.flatnonzero(faces.found).tolist()}
     first, second = np.array([(rows.get(p.first, -1), rows.get(p.second, -1)) for p in pairs]).T
     scores = score_pairs(faces.mirrored[first], faces.mirrored[second])
     return (

@@ -10,12 +10,13 @@ from faceodds_model.evaluation.galleries import Gallery, draw_galleries, search
 from faceodds_model.evaluation.pairs import Decisions
 from faceodds_model.evaluation.rates import Share, share_of
 from faceodds_model.evaluation.reliability import Bin, reliability
-from faceodds_model.vectors import Integers
+from faceodds_model.vectors import Flags, Floats, Integers
 
 PROMISED_RATES = (1e-1, 1e-2, 1e-3)
-# Galleries are drawn until about this many people have been enrolled in all, within bounds.
-_ENROLLMENTS = 6000
-_FEWEST_GALLERIES, _MOST_GALLERIES = 10, 400
+# Galleries are drawn until each person has been enrolled this often, within these bounds.
+_ENROLLMENTS_EACH = 50
+_MOST_ENROLLMENTS = 12_000
+_FEWEST_GALLERIES, _MOST_GALLERIES = 10, 250
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,11 @@ def identify_decisions(
     answers = [_first_candidates(scored, gallery) for gallery in galleries]
     rows = np.concatenate([gallery.probes for gallery in galleries])
     own = np.concatenate([np.arange(len(g.probes)) < len(g.own) for g in galleries])
-    rates, allowed, probabilities, right = np.concatenate(answers, axis=1)
-    matched, right = rates <= allowed, right > 0
+    table = np.concatenate(answers, axis=1)
+    rates, probabilities, right = table[0], table[2], table[3] > 0
+    matched = rates <= table[1]
 
-    def share(events: np.ndarray, among: np.ndarray) -> Share | None:
+    def share(events: Flags, among: Flags) -> Share | None:
         return _share_by_photo(scored, rows[among], events[among], 1)
 
     return OpenSet(
@@ -89,11 +91,12 @@ def verify_decisions(scored: Scored, size: int, rng: np.random.Generator) -> Dec
 def _galleries(
     scored: Scored, size: int, faces_each: int, rng: np.random.Generator
 ) -> list[Gallery]:
-    count = min(max(_ENROLLMENTS // size, _FEWEST_GALLERIES), _MOST_GALLERIES)
+    enrollments = min(_ENROLLMENTS_EACH * len(np.unique(scored.faces.people)), _MOST_ENROLLMENTS)
+    count = min(max(enrollments // size, _FEWEST_GALLERIES), _MOST_GALLERIES)
     return list(draw_galleries(scored.faces, size, faces_each, count, rng))
 
 
-def _first_candidates(scored: Scored, gallery: Gallery) -> np.ndarray:
+def _first_candidates(scored: Scored, gallery: Gallery) -> Floats:
     """For each probe: the rate, the rate allowed, the probability, and 1 if the name is right."""
     people = len(gallery.starts)
     answers = np.zeros((4, len(gallery.probes)))
@@ -110,7 +113,7 @@ def _first_candidates(scored: Scored, gallery: Gallery) -> np.ndarray:
 
 
 def _share_by_photo(
-    scored: Scored, rows: Integers, events: np.ndarray, trials: np.ndarray | int
+    scored: Scored, rows: Integers, events: Flags | Integers, trials: Integers | int
 ) -> Share | None:
     """A photo tried against many galleries is still one photo."""
     photos = len(scored.faces)

@@ -50,7 +50,7 @@ def share_of(
 def thresholds_at(strangers: Floats, false_match_rates: ArrayLike) -> Floats:
     """The lowest scores that at most these shares of strangers exceed. A tie is no match."""
     allowed = np.floor(np.asarray(false_match_rates) * len(strangers) + 1e-9).astype(int)
-    return np.sort(strangers)[np.maximum(len(strangers) - 1 - allowed, 0)]
+    return np.asarray(np.sort(strangers)[np.maximum(len(strangers) - 1 - allowed, 0)])
 
 
 def fold_accuracies(scores: Floats, same: Flags, folds: Integers) -> Floats:

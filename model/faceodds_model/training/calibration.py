@@ -1,7 +1,6 @@
 """Fits each measure's scale on people that the measure was not trained on."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -48,31 +47,34 @@ def fit_calibration(
         if len(np.unique(copies.people)) >= FEWEST_PEOPLE:
             rounds.append(round_of(copies, _MOST_DEGRADED_PHOTOS, rng))
     bare_rounds = [one.bare(layout) for one in rounds]
+    cued = bool(layout.has_cues(as_taken.vectors).all())
     scales, bare_scales = {}, {}
     for name, measure in measures.items():
         scores = [measure.score(one.probes, one.references) for one in rounds]
-        scales[name] = _fit_scale(rounds, scores, layout)
+        scales[name] = _fit_scale(rounds, scores, layout, bare=not cued)
         if _uses_cues(measure, rounds[0], bare_rounds[0]):
             scores = [measure.score(one.probes, one.references) for one in bare_rounds]
-        bare_scales[name] = _fit_scale(bare_rounds, scores, layout)
+        bare_scales[name] = _fit_scale(rounds, scores, layout, bare=True)
     return Calibration(scales, bare_scales)
 
 
 def _uses_cues(measure: Measure, cued: Round, bare: Round) -> bool:
-    return not np.array_equal(*(measure.score(r.probes[:4], r.references) for r in (cued, bare)))
+    with_cues, without = (measure.score(one.probes[:4], one.references) for one in (cued, bare))
+    return not np.array_equal(with_cues, without)
 
 
-def _fit_scale(rounds: list[Round], scores: list[Floats], layout: Layout) -> Scale:
-    taken = rounds[0]
+def _fit_scale(rounds: list[Round], scores: list[Floats], layout: Layout, *, bare: bool) -> Scale:
+    taken = rounds[0].bare(layout) if bare else rounds[0]
     deviate = curves.deviate_curve(scores[0][taken.different])
     deviates = [deviate(found) for found in scores]
     hardness = fit_hardness(
         layout,
         [one.probes for one in rounds],
         [_excess(found, one.different) for found, one in zip(deviates, rounds, strict=True)],
+        bare=bare,
     )
     own = deviates[0][taken.own]
-    margin = _margin(float(np.median(own)), bare=not layout.has_cues(taken.probes).all())
+    margin = _margin(float(np.median(own)), bare=bare)
     standings = taken.standings(deviates[0], hardness, margin)
     stretch = curves.tail_stretch(standings[taken.different], taken.people)
     return Scale(

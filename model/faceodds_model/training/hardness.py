@@ -19,16 +19,20 @@ _RIDGE = 3.0
 
 
 def fit_hardness(
-    layout: Layout, templates: Sequence[Floats], excess: Sequence[Doubles]
+    layout: Layout, templates: Sequence[Floats], excess: Sequence[Doubles], *, bare: bool
 ) -> Hardness:
     """Both hold an array for each condition, the photos as taken first.
 
     `excess` is how much higher than usual each face scored with strangers of its own condition.
+    For `bare` embeddings only the traits are fitted. Yaw still counts where a face has it, so that
+    one embedding in a gallery of photos takes nothing from its safety.
     """
     places = {name: layout.coordinates + at for at, name in enumerate(TRAIT_NAMES)}
     if layout.has_cues(templates[0]).all():
         places |= {name: layout.flag + 1 + at for at, name in enumerate(layout.cue_names)}
-    columns = np.array([places[name] for name in _SIGNS if name in places])
+    columns = np.array(
+        [places[name] for name in _SIGNS if name in (TRAIT_NAMES if bare else places)]
+    )
     starts = np.quantile(templates[0][:, columns], 1 - _ORDINARY, axis=0).astype(np.float64)
     shortfalls = np.maximum(starts - np.concatenate(templates)[:, columns], 0)
     weights, _ = nnls(
