@@ -16,17 +16,22 @@ def identify(caller: Caller, call: IdentifyCall) -> Identification:
     service = caller.service
     gallery = caller.gallery(call.gallery)
     check_measure(service.model, call.measure)
-    faces = [
-        identify_probe(service, gallery, probe, call, call.limit)
-        for probe in read_probes(caller, call, call.face, call.min_face_size)
-    ]
-    matches = (face.match for face in faces)
-    decisions = [(m.person_id, m.face_id, True) if m else (None, None, False) for m in matches]
-    caller.record_decisions(gallery, "identify", decisions)
+    probes = read_probes(caller, call, call.face, call.min_face_size)
+    faces = identify_probes(caller, gallery, probes, call, call.limit)
     return Identification(model=service.model.name, measure=call.measure, faces=faces)
 
 
-def identify_probe(
+def identify_probes(
+    caller: Caller, gallery: LiveGallery, probes: list[Probe], scoring: Scoring, limit: int
+) -> list[IdentifiedFace]:
+    faces = [_identify_probe(caller.service, gallery, probe, scoring, limit) for probe in probes]
+    matches = (face.match for face in faces)
+    decisions = [(m.person_id, m.face_id, True) if m else (None, None, False) for m in matches]
+    caller.record_decisions(gallery, "identify", decisions)
+    return faces
+
+
+def _identify_probe(
     service: Service, gallery: LiveGallery, probe: Probe, scoring: Scoring, limit: int
 ) -> IdentifiedFace:
     with service.metrics.timing("search"):

@@ -11,7 +11,7 @@ from faceodds.gallery.people import read_person
 from faceodds.gallery.vectors import templates_of
 from faceodds.limits import MAX_CANDIDATES
 from faceodds.matching.caller import Caller
-from faceodds.matching.identify import identify_probe
+from faceodds.matching.identify import identify_probes
 from faceodds.matching.probes import Probe, read_one_probe
 from faceodds.matching.verify import judge
 from faceodds.results import Verdict
@@ -20,10 +20,7 @@ from faceodds_model.decision import default_false_match_rate
 
 def nearest_subjects(caller: Caller, probes: list[Probe], count: int) -> list[list[NearSubject]]:
     gallery, limit = gallery_of(caller), min(count, MAX_CANDIDATES)
-    faces = [identify_probe(caller.service, gallery, probe, Scoring(), limit) for probe in probes]
-    matches = (face.match for face in faces)
-    decisions = [(m.person_id, m.face_id, True) if m else (None, None, False) for m in matches]
-    caller.record_decisions(gallery, "identify", decisions)
+    faces = identify_probes(caller, gallery, probes, Scoring(), limit)
     max_rate = gallery.max_false_match_rate or default_false_match_rate(gallery.index.people)
     return [
         [
