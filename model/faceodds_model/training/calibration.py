@@ -1,6 +1,7 @@
 """Fits each measure's scale on people that the measure was not trained on."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,12 +18,12 @@ from faceodds_model.vectors import Flags, Floats
 FEWEST_PEOPLE = 5
 
 _MOST_DEGRADED_PHOTOS = 400
-# The margin of a measure whose median true pair has the first deviate, and of one that reaches
-# the second. The less a score says of who somebody is, the more it says of camera and light.
+_MARGIN = Margin(mean=1.2, spread=1.0, mean_weight=2.0, spread_weight=150.0)
+# The less a score says of who somebody is, the more it says of camera, light and origin. So between
+# these deviates of its median true pair, a measure goes from a wider spread and tail to the usual.
 _OWN_MEDIANS = (4.0, 6.0)
-_MARGIN_MEANS = (1.6, 1.2)
-_MARGIN_SPREADS = (1.15, 1.0)
-_MEAN_WEIGHT, _SPREAD_WEIGHT = 2.0, 150.0
+_SPREADS = (1.15, 1.0)
+_LEAST_STRETCHES = (1.06, 1.0)
 # A bare embedding hides its pose, so a profile has to be allowed for.
 _BARE_MARGIN = 0.2
 # Enrollment may take this share of a person's own photos for somebody else's, and no pair that
@@ -74,28 +75,23 @@ def _fit_scale(rounds: list[Round], scores: list[Floats], layout: Layout, *, bar
         bare=bare,
     )
     own = deviates[0][taken.own]
-    margin = _margin(float(np.median(own)), bare=bare)
+    spread, least_stretch = (
+        float(np.interp(np.median(own), _OWN_MEDIANS, ends))
+        for ends in (_SPREADS, _LEAST_STRETCHES)
+    )
+    margin = replace(_MARGIN, mean=_MARGIN.mean + bare * _BARE_MARGIN, spread=spread)
     standings = taken.standings(deviates[0], hardness, margin)
     stretch = curves.tail_stretch(standings[taken.different], taken.people)
     return Scale(
         deviate,
         hardness,
         margin,
-        curves.log_rate_curve(stretch),
+        curves.log_rate_curve(max(stretch, least_stretch)),
         curves.log_ratio_curve(standings[taken.own], stretch),
         measured_rate=curves.measured_rate(taken.different),
         lowest_own_deviate=float(
             min(np.quantile(own, _OWN_PHOTOS_DOUBTED), _HIGHEST_DOUBTED_DEVIATE)
         ),
-    )
-
-
-def _margin(own_median: float, *, bare: bool) -> Margin:
-    return Margin(
-        mean=float(np.interp(own_median, _OWN_MEDIANS, _MARGIN_MEANS)) + bare * _BARE_MARGIN,
-        spread=float(np.interp(own_median, _OWN_MEDIANS, _MARGIN_SPREADS)),
-        mean_weight=_MEAN_WEIGHT,
-        spread_weight=_SPREAD_WEIGHT,
     )
 
 

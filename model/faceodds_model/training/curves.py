@@ -58,8 +58,6 @@ def measured_rate(different: Flags) -> float:
 
 def log_rate_curve(stretch: float) -> Curve:
     """A normal tail. Straight lines between its points, and beyond them, keep serving in NumPy."""
-    # A tail that came out narrow owes that to the margin, which must not be taken back.
-    stretch = max(stretch, 1.0)
     deviates = np.concatenate([[-6.0, -4.0], np.arange(-3, 7, 0.25), np.arange(7.0, 13)])
     return Curve(deviates * stretch, log_ndtr(-deviates))
 

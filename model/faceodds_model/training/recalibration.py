@@ -55,7 +55,8 @@ def _refit(scale: Scale, measure: Measure, faces: Round) -> Scale:
         deviate,
         scale.hardness,
         margin,
-        curves.log_rate_curve(stretch),
+        # A tail that came out narrow owes that to the margin, which must not be taken back.
+        curves.log_rate_curve(max(stretch, 1.0)),
         curves.log_ratio_curve(own, stretch) if enough else scale.log_ratio,
         measured_rate=curves.measured_rate(faces.different),
         lowest_own_deviate=float(moved(scale.lowest_own_deviate)),
