@@ -203,9 +203,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("orl", type=Path)
     parser.add_argument("lfw", type=Path)
-    parser.add_argument("--splits", type=int, default=10)
+    parser.add_argument("--splits", type=int, default=5)
     parser.add_argument("--cache-dir", type=Path, help="keep features here between runs")
-    parser.add_argument("--output", type=Path, default=Path("docs/plots"))
+    parser.add_argument("--output", type=Path, default=Path("docs/images"))
     options = parser.parse_args()
     if options.splits < 2:
         parser.error("a standard error needs at least 2 splits")

@@ -24,7 +24,9 @@ _POOLED_PROJECTIONS = 16
 # strict thresholds at which matches are decided: as far as there are pairs to show them.
 _MOST_ODDS = 3000.0
 _PAIRS_PER_ODDS = 2500
+# A term must cut the loss by this much of one person's share; by more if people are few.
 _LEAST_GAIN = 0.25
+_FEW_PEOPLE = 500
 _POOLED_RIDGE = 1.0
 _PROJECTION_RIDGE = 10.0
 _PROJECTION_PAIRS = 8000
@@ -52,8 +54,9 @@ def fit_pooled(layout: Layout, pairs: Pairs, repeated_people: int, photos: int) 
     odds = min(max(photos**2 / 2 / _PAIRS_PER_ODDS, 1), _MOST_ODDS)
     problem = _problem(evidence, pairs.labels, odds, _POOLED_RIDGE / repeated_people, signed)
 
+    least_gain = _LEAST_GAIN / repeated_people * max(_FEW_PEOPLE / repeated_people, 1)
     # The plain cosine always takes part: the search index draws its shortlist by it.
-    *_, cued = islice(select(problem, 0, _LEAST_GAIN / repeated_people), POOLED_TERMS)
+    *_, cued = islice(select(problem, 0, least_gain), POOLED_TERMS)
     bare = fit_betas(problem, cued.chosen[~needs_cues[cued.chosen]])
     return _assemble("optimal", layout, pool, tables, (bare, cued), odds)
 
