@@ -38,11 +38,13 @@ def large_gallery(work: Workload) -> None:
         print(f"{name:40}{small:12.1f}{large:12.1f}{large / small:8.2f} x")
 
 
-def fill_store(settings: Settings, source: ModelSource, real: Encoded, size: int) -> None:
+def fill_store(
+    settings: Settings, source: ModelSource, real: Encoded, size: int, crop: bytes | None = None
+) -> None:
     with closing(open_database(settings)) as database:
         for chunk in gallery_chunks(real, size):
             people = [
-                NewPerson(f"person {number}", faces=[NewFace(features, cues)])
+                NewPerson(f"person {number}", faces=[NewFace(features, cues, crop=crop)])
                 for number, features, cues in zip(
                     chunk.people.tolist(), chunk.features, chunk.cues, strict=True
                 )

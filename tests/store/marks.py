@@ -5,14 +5,14 @@ import subprocess
 
 import numpy as np
 
-MARKED = rb"face[0-9]{8}"
+MARKED = rb"mark[0-9]{8}"
 # In features a mark is spread over six numbers, which keeps them ordinary ones: near a half.
 _HALF = b"\x00\x3f"
-_SPREAD = _HALF.join([b"fa", b"ce", *[rb"[0-9]{2}"] * 4]).replace(b"\x3f", rb"\?")
+_SPREAD = _HALF.join([b"ma", b"rk", *[rb"[0-9]{2}"] * 4]).replace(b"\x3f", rb"\?")
 
 
 def mark(serial):
-    return b"face%08d" % serial
+    return b"mark%08d" % serial
 
 
 def marked_features(features, its_mark):

@@ -1,4 +1,5 @@
 import shutil
+import socket
 import stat
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -9,15 +10,18 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
+from sqlalchemy import exc, make_url
 
 from faceodds.errors import SetupError
 from faceodds.gallery import migrations, schema
 from faceodds.gallery.database import SQLITE_FILE, open_database
+from faceodds.gallery.follower import Follower
 from faceodds.gallery.migrations.upgrade import FORMAT, FORMAT_TABLE, stored_format
+from faceodds.gallery.postgres import Postgres
 from faceodds.matching.first_key import ensure_admin_key
 from faceodds.matching.models import adopt_model
 from faceodds.settings import Settings
-from tests.store.churn import contents_of
+from tests.store.churn import Churn, contents_of
 from tests.support.server import free_port, run_faceodds
 
 
@@ -68,6 +72,28 @@ def test_a_file_that_is_no_database_is_refused_and_left_alone(sqlite_settings):
     with pytest.raises(SetupError, match=r"Cannot open the store at .*not a database"):
         open_database(sqlite_settings)
     assert path.read_text() == "somebody's notes\n" * 100
+
+
+def test_a_damaged_page_is_reported_as_such(sqlite_settings, sface):
+    with closing(open_database(sqlite_settings)) as database:
+        Churn(database, sface).run(5, growth=100, wholesale=0)
+        with database.read() as connection:
+            root = "SELECT rootpage FROM sqlite_schema WHERE name = 'vectors'"
+            page = connection.exec_driver_sql(root).scalar()
+    with (sqlite_settings.data_dir / SQLITE_FILE).open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"\xff" * 4096)
+    damaged = pytest.raises(SetupError, match=r"The store is damaged.*Restore a backup")
+    with closing(open_database(sqlite_settings)) as database, damaged:
+        Follower(database, sface.model)
+
+
+def test_a_silent_database_is_given_up_once_for_all_who_wait():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        backend = Postgres(make_url(f"postgresql://me@127.0.0.1:{silent.getsockname()[1]}/faces"))
+        for cause in ("timeout expired", "has just timed out"):
+            with pytest.raises(exc.OperationalError, match=cause):
+                backend.engine.connect()
 
 
 def test_opening_a_store_that_must_exist_makes_none(settings):

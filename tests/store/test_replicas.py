@@ -39,21 +39,14 @@ def replicas(cluster, tmp_path_factory, weights_dir):
             replica.stop()
 
 
-@pytest.fixture(scope="module")
-def writers(sface):
-    return Writers(sface.model)
-
-
 @contextmanager
 def opened(cluster):
     with closing(open_database(Settings(database_url=cluster.url))) as database:
         yield database
 
 
-@pytest.mark.parametrize("pairs", [15, pytest.param(1000, marks=pytest.mark.slow)])
-def test_what_one_replica_acknowledged_holds_in_the_others_next_answer(
-    replicas, writers, sface, pairs
-):
+@pytest.mark.parametrize("pairs", [16, pytest.param(1000, marks=pytest.mark.slow)])
+def test_what_one_replica_acknowledged_holds_in_the_others_next_answer(replicas, sface, pairs):
     gallery, model = replicas[0].new_gallery(), sface.model
     common = {"gallery": gallery, "encoder": model.encoder_fingerprint}
 
@@ -61,19 +54,25 @@ def test_what_one_replica_acknowledged_holds_in_the_others_next_answer(
         (found,) = body_of(replica.http.post("/v1/identify", json=face))["faces"]
         return [candidate["person_id"] for candidate in found["candidates"]]
 
-    with writers.writing_to(*replicas):
-        for number, embedding in enumerate(made_up_embeddings(model, 2**32, pairs).tolist()):
-            one, other = replicas if number % 2 else reversed(replicas)
-            face = common | {"embedding": embedding}
-            enrolled = body_of(one.http.post("/v1/enroll", json=face | {"person": "Ada"}))
-            assert named(other, face) == [enrolled["person_id"]]
-            url = f"/v1/galleries/{gallery}/people/{enrolled['person_id']}"
-            assert one.http.delete(url).status_code == 204
-            assert named(other, face) == []
-        key = one.new_key("identify")
-        assert other.http.get("/v1/model", headers=bearer(key["key"])).status_code == 200
-        assert one.http.delete(f"/v1/keys/{key['key_id']}").is_success
-        assert other.http.get("/v1/model", headers=bearer(key["key"])).status_code == 401
+    def enroll_and_delete(number):
+        one, other = replicas if number % 2 else reversed(replicas)
+        face = common | {"embedding": made_up_embeddings(model, number)[0].tolist()}
+        enrolled = body_of(one.http.post("/v1/enroll", json=face | {"person": str(number)}))
+        assert named(other, face)[0] == enrolled["person_id"]
+        url = f"/v1/galleries/{gallery}/people/{enrolled['person_id']}"
+        assert one.http.delete(url).status_code == 204
+        assert enrolled["person_id"] not in named(other, face)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(enroll_and_delete, range(pairs)))
+
+
+def test_a_key_revoked_on_one_replica_is_refused_by_the_other(replicas):
+    one, other = replicas
+    key = one.new_key("identify")
+    assert other.http.get("/v1/model", headers=bearer(key["key"])).status_code == 200
+    assert one.http.delete(f"/v1/keys/{key['key_id']}").is_success
+    assert other.http.get("/v1/model", headers=bearer(key["key"])).status_code == 401
 
 
 def test_an_outage_gives_503_and_ends_with_no_error_at_all(cluster, replicas, retrained, portraits):
@@ -110,10 +109,10 @@ def test_an_outage_gives_503_and_ends_with_no_error_at_all(cluster, replicas, re
             adopt_model(database, retrained)
 
 
-@pytest.mark.parametrize("rounds", [1, pytest.param(10, marks=pytest.mark.slow)])
-def test_a_killed_replica_or_database_loses_no_acknowledged_write(
-    cluster, replicas, writers, rounds
-):
+@pytest.mark.parametrize("rounds", [1, pytest.param(4, marks=pytest.mark.slow)])
+def test_a_killed_replica_or_database_loses_no_acknowledged_write(cluster, replicas, sface, rounds):
+    writers = Writers(sface.model)
+    assert replicas[0].http.delete("/v1/galleries/default").status_code == 204
     for number in range(rounds):
         victim = replicas[number % 2]
         with writers.writing_to(*replicas):

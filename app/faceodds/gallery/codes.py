@@ -88,9 +88,11 @@ def follow_write(model: Model, write: Write) -> None:
         return
     changed = defaultdict(list)
     for gallery_id, person_id in write.changes:
-        if gallery_id is not None and person_id is None:
+        if gallery_id is None:
+            continue
+        if person_id is None:
             _clear(write, gallery_id)
-        elif person_id is not None:
+        else:
             changed[gallery_id].append(person_id)
     if not changed:
         return

@@ -128,6 +128,12 @@ class Database:
                     "storage_full", "The disk is full or cannot be written. Nothing was stored."
                 ) from error
             raise _unavailable() from error
+        except exc.DatabaseError as error:
+            if type(error) is not exc.DatabaseError:  # The bare kind is SQLite's for a bad page.
+                raise
+            raise SetupError(
+                "store_damaged", f"The store is damaged: {_cause_of(error)}. Restore a backup."
+            ) from error
 
 
 def open_database(settings: Settings, *, create: bool = True) -> Database:

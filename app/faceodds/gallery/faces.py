@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import uuid4
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, select, update
 
 from faceodds.errors import ConflictError, NotFoundError
 from faceodds.gallery.contents import CROP, CROPS, FEATURES, LABEL, METADATA, VECTORS, padded
@@ -41,7 +41,6 @@ _OWNERS = (
     .join_from(faces, people)
     .where(faces.c.id.in_(bindparam("ids", expanding=True)), ~people.c.suspended)
 )
-_INSERT = insert(faces)
 
 
 @dataclass(frozen=True)
@@ -92,8 +91,7 @@ def add_faces(write: Write, gallery: AnyRow, owned: Sequence[tuple[int, NewFace]
         }
         for place, (person_id, face) in enumerate(owned)
     ]
-    if rows:
-        write.connection.execute(_INSERT, rows)
+    write.insert(faces, rows)
     write.added_faces[gallery.id] += len(rows)
     for person_id, _ in owned:
         write.person_changed(gallery.id, person_id)

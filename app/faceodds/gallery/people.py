@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 from uuid import uuid4
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, select, update
 
 from faceodds.errors import ConflictError, NotFoundError
 from faceodds.gallery.contents import (
@@ -44,7 +44,6 @@ _IN_GALLERY = _PEOPLE.where(people.c.gallery_id == bindparam("gallery_id"))
 _IN_BUCKET = _IN_GALLERY.where(people.c.label_bucket == bindparam("bucket"))
 _BY_ID = _PEOPLE.where(people.c.id == bindparam("id"))
 _BY_UUID = _IN_GALLERY.where(people.c.uuid == bindparam("uuid"))
-_INSERT = insert(people)
 
 
 @dataclass(frozen=True)
@@ -129,8 +128,7 @@ def add_people(write: Write, gallery: AnyRow, newcomers: Sequence[NewPerson]) ->
         }
         for place, person in enumerate(newcomers)
     ]
-    if rows:
-        write.connection.execute(_INSERT, rows)
+    write.insert(people, rows)
     write.added_people[gallery.id] += len(rows)
     owners = zip(row_ids, newcomers, strict=True)
     add_faces(write, gallery, [(row_id, face) for row_id, one in owners for face in one.faces])

@@ -1,13 +1,16 @@
 """The store on PostgreSQL."""
 
+import time
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import URL, Connection, create_engine, event, exc
+from sqlalchemy import URL, Connection, Dialect, Table, create_engine, event, exc
 
 from faceodds.errors import SetupError
 from faceodds.gallery.backends import ENGINE_OPTIONS, WRITE_WAIT_SECONDS
 
 _CONNECTIONS = 20
+_SILENCE_SECONDS = 1.0
 # The URL's own parameters replace these. A server that has vanished is given up within seconds.
 _CONNECTION_DEFAULTS = {
     "application_name": "faceodds",
@@ -52,9 +55,11 @@ class Postgres:
             raise SetupError(
                 "missing_driver", 'PostgreSQL needs an extra: pip install ".[postgres]"'
             ) from error
+        event.listen(self.engine, "do_connect", self._connect)
         event.listen(self.engine, "connect", _configure)
         event.listen(self.engine, "checkout", _replace_if_closed)
         self._attendance: Connection | None = None
+        self._silent_until = 0.0
 
     def begin_setup(self, connection: Connection) -> None:
         connection.exec_driver_sql(self.begin_write)
@@ -86,11 +91,41 @@ class Postgres:
         self._leave()
         self.engine.dispose()
 
+    def _connect(self, dialect: Dialect, _record: object, args: Any, options: Any) -> Any:
+        """After one timeout, the calls queued behind it fail at once rather than each in turn."""
+        from psycopg.errors import ConnectionTimeout
+
+        if time.monotonic() < self._silent_until:
+            raise ConnectionTimeout("a connection has just timed out")
+        try:
+            return dialect.connect(*args, **options)
+        except ConnectionTimeout:
+            self._silent_until = time.monotonic() + _SILENCE_SECONDS
+            raise
+
     def _leave(self) -> None:
         if self._attendance is not None:
             self._attendance.invalidate()
             self._attendance.close()
             self._attendance = None
+
+
+def copy_rows(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    """An INSERT of many rows, several times quicker."""
+    from psycopg import Error
+
+    dialect = connection.dialect
+    columns = {
+        name: table.c[name].type.dialect_impl(dialect).bind_processor(dialect) for name in rows[0]
+    }
+    names = ", ".join(map(dialect.identifier_preparer.quote, columns))
+    try:
+        cursor: Any = connection.connection.cursor()
+        with cursor, cursor.copy(f"COPY {table.name} ({names}) FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row([bind(row[n]) if bind else row[n] for n, bind in columns.items()])
+    except Error as error:
+        raise exc.DBAPIError.instance(None, None, error, Error, dialect=dialect) from None
 
 
 def _configure(connection: Any, _record: object) -> None:

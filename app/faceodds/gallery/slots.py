@@ -27,7 +27,6 @@ class Shelf:
 
     def __init__(self, table: Table) -> None:
         self._table = table
-        self._append = insert(table)
         self._overwrite = update(table).where(table.c.id == bindparam("slot"))
 
     def fill(self, write: Write, contents: Sequence[bytes | None]) -> list[int | None]:
@@ -47,9 +46,9 @@ class Shelf:
             if content is not None and slots[place] is None:
                 slots[place] = write.new_id()
                 appended.append({"id": slots[place], "content": content})
-        for statement, rows in ((self._overwrite, reused), (self._append, appended)):
-            if rows:
-                write.connection.execute(statement, rows)
+        if reused:
+            write.connection.execute(self._overwrite, reused)
+        write.insert(self._table, appended)
         return slots
 
     def erase(self, write: Write, slots: Select[int | None]) -> None:

@@ -1,23 +1,24 @@
 """One write transaction, with the bookkeeping that every write shares."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, insert, update
+from sqlalchemy import Connection, Table, bindparam, delete, update
 
 from faceodds.errors import UnavailableError
+from faceodds.gallery.postgres import copy_rows
 from faceodds.gallery.schema import audit, changes, galleries, state
 
 # A follower that is further behind than this many ids loads everything again.
 CHANGE_LOG_SPAN = 1_000_000
 _PRUNE_EVERY = 10_000
+_COPY_FROM_ROWS = 20
 
 # Locking the one row of `state` lines writers up, so ids commit in order on every database.
 _LOCK = update(state).values(id=state.c.id).returning(state)
 _SAVE_STATE = update(state)
-_LOG_CHANGES = insert(changes)
-_LOG_ACTIONS = insert(audit)
 _COUNT = (
     update(galleries)
     .where(galleries.c.id == bindparam("gallery_id"))
@@ -54,6 +55,12 @@ class Write:
     def new_id(self) -> int:
         self.state["last_id"] += 1
         return int(self.state["last_id"])
+
+    def insert(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+        if len(rows) >= _COPY_FROM_ROWS and not self.on_sqlite:
+            copy_rows(self.connection, table, rows)
+        elif rows:
+            self.connection.execute(table.insert(), rows)
 
     def bind_encoder(self, model: str, encoder: str) -> None:
         """Call before storing features. The first call ties the store to that encoder."""
@@ -106,8 +113,7 @@ class Write:
                 "added_faces": self.added_faces[gallery_id],
             }
             self.connection.execute(_COUNT, {"gallery_id": gallery_id, **added})
-        if self._actions:
-            self.connection.execute(_LOG_ACTIONS, self._actions)
+        self.insert(audit, self._actions)
         if self.changes:
             self._log_changes()
         self.connection.execute(_SAVE_STATE, self.state)
@@ -117,7 +123,7 @@ class Write:
             {"id": self.new_id(), "gallery_id": gallery_id, "person_id": person_id}
             for gallery_id, person_id in self.changes
         ]
-        self.connection.execute(_LOG_CHANGES, rows)
+        self.insert(changes, rows)
         previous, version = self.state["version"], self.state["last_id"]
         self.state["version"] = version
         if version // _PRUNE_EVERY > previous // _PRUNE_EVERY:

@@ -7,9 +7,8 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pydantic import TypeAdapter
 
@@ -31,7 +30,7 @@ class ArchiveWriter:
 
     def add_json(self, name: str, shape: type[Shape], value: object) -> None:
         """Checked as a reader will check it, so that no archive is made that cannot be read."""
-        adapter = _adapter(shape)
+        adapter = TypeAdapter(shape)
         self.add_bytes(name, adapter.dump_json(adapter.validate_python(value)))
 
     def add_bytes(self, name: str, content: bytes) -> None:
@@ -51,10 +50,9 @@ class ArchiveReader:
     def json(self, name: str, shape: type[Shape]) -> Shape:
         content = self.bytes(name)
         try:
-            parsed: Shape = _adapter(shape).validate_json(content)
+            return TypeAdapter(shape).validate_json(content)
         except (ValueError, InvalidInputError):
             raise self.damaged(f"{name} does not hold what it should") from None
-        return parsed
 
     def bytes(self, name: str) -> bytes:
         with self._reading(name):
@@ -141,8 +139,3 @@ def _check_destination(path: Path, *, replace: bool) -> None:
         raise ConflictError("file_exists", f"{path} exists. Name another file, or add --replace.")
     if not zipfile.is_zipfile(path) and path.stat().st_size:
         raise ConflictError("file_exists", f"{path} is no backup or export, so it is left alone.")
-
-
-@cache
-def _adapter(shape: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(shape)

@@ -9,13 +9,13 @@ from faceodds.errors import SetupError, StorageFullError
 from faceodds.gallery.database import Database
 from faceodds.gallery.paging import read_in_chunks
 from faceodds.gallery.schema import audit, galleries, keys, state
-from faceodds.matching.models import CARD_FILE, read_model
+from faceodds.matching.models import read_model
 from faceodds.offline.archive import MANIFEST, ArchiveWriter, writing_archive
 from faceodds.offline.archive_records import FORMAT_VERSION, AuditPart, BackupManifest, KeyPart
 from faceodds.offline.archived_galleries import write_gallery
 from faceodds.offline.progress import OnProgress, counting
 from faceodds_model import storage
-from faceodds_model.model import NETWORK_FILE, SHIPPED_MODELS
+from faceodds_model.model import CARD_FILE, NETWORK_FILE, SHIPPED_MODELS
 
 MODEL_FILES = (storage.MANIFEST, storage.ARRAYS, NETWORK_FILE, CARD_FILE)
 _ROWS_PER_PART = 10_000

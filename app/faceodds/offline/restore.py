@@ -1,6 +1,7 @@
 """From a backup into a store on either database, in one transaction."""
 
 import tempfile
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -48,6 +49,8 @@ def restore(
                 _restore_table(write, archive, audit, list[AuditPart], manifest.audit_parts)
             except (exc.IntegrityError, exc.DataError):
                 raise archive.damaged("its records contradict one another") from None
+            if not write.on_sqlite:  # The first start should not be planned for empty tables.
+                write.connection.exec_driver_sql("ANALYZE people, faces, texts, vectors, crops")
             write.audit("restore")
             write.everything_changed()
     return manifest
@@ -114,8 +117,7 @@ def _restore_galleries(
 
 
 def _restore_table(
-    write: Write, archive: ArchiveReader, table: Table, shape: type[list[Part]], parts: int
+    write: Write, archive: ArchiveReader, table: Table, shape: type[Sequence[Part]], parts: int
 ) -> None:
     for part in range(parts):
-        if records := archive.json(f"{table.name}/{part}.json", shape):
-            write.connection.execute(insert(table), [vars(record) for record in records])
+        write.insert(table, list(map(vars, archive.json(f"{table.name}/{part}.json", shape))))
