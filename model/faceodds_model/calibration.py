@@ -72,9 +72,9 @@ class Margin:
     """
 
     mean: float
+    spread: float
     mean_weight: float
     spread_weight: float
-    spread: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
