@@ -87,12 +87,14 @@ def worker_app() -> FastAPI:
 
 def _load_app(settings: Settings, database: Database, source: ModelSource) -> FastAPI:
     threads = -(-usable_cores() // settings.workers)
+    gc.disable()  # Loading makes millions of rows and no cycles: collecting costs it a sixth.
     app = create_app(open_service(settings, database, source, threads), settings, threads)
     # Requests are the unit of parallel work; libraries' own threads would only fight over cores.
     threadpool_limits(1)
     # A thread back from inference should not wait the default 5 ms for the interpreter.
     sys.setswitchinterval(0.0005)
     gc.freeze()
+    gc.enable()
     return app
 
 
