@@ -67,7 +67,9 @@ def test_a_deletion_has_left_the_files_when_it_is_acknowledged(server, gallery, 
     urls["person"] = f"{urls['gallery']}/people/{enrolled['person_id']}"
     urls["face"] = f"{urls['person']}/faces/{enrolled['face_id']}"
     crop = server.http.get(f"{urls['face']}/crop").content
-    pieces = [label.encode(), note.encode(), features[:32], crop[700:732], crop[-34:-2]]
+    # Not the crop's ends, which are black padding like that of every other crop.
+    early, late = (crop[len(crop) * thirds // 3 :][:32] for thirds in (1, 2))
+    pieces = [label.encode(), note.encode(), features[:32], early, late]
 
     def found():
         stored = read_without_unlocking(*server.data_dir.glob("faceodds.*"))

@@ -126,7 +126,12 @@ def _delete_example(write: Write, gallery: AnyRow, image_id: UUID) -> Example:
     return Example(image_id=face.face_id, subject=face.person)
 
 
-@router.get(f"{_FACES}/{{image_id}}/img", response_class=JpegResponse, summary="Get an example")
+@router.get(
+    f"{_FACES}/{{image_id}}/img",
+    summary="Get an example",
+    # Named as the response class, the JPEG would be documented as the errors' type too.
+    responses={200: {"content": {JpegResponse.media_type: {}}}},
+)
 @router.get("/static/{api_key}/images/{image_id}", include_in_schema=False)
 @needs(Role.ENROLL)
 def read_image(caller: CurrentCaller, image_id: UUID) -> JpegResponse:

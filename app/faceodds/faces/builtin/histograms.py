@@ -43,8 +43,8 @@ def waves(grey: Floats, cell: int, wavelength: float) -> Floats:
         angle = math.pi * direction / _WAVE_DIRECTIONS
         across, down = _wave(wavelength, math.cos(angle)), _wave(wavelength, math.sin(angle))
         falling, rising = _diagonal_responses(detail, across, down)
-        planes[-direction] = cv2.magnitude(*rising)
-        planes[direction] = cv2.magnitude(*falling)
+        planes[-direction] = _magnitude(*rising)
+        planes[direction] = _magnitude(*falling)
     return _pool(planes, cell)
 
 
@@ -81,6 +81,11 @@ def root_shares(counts: Floats) -> Floats:
     totals = counts.sum(axis=0)
     shares: Floats = np.sqrt(counts / (totals + (0.05 * totals.mean() + 1e-6)))
     return shares.ravel()
+
+
+def _magnitude(real: Floats, imaginary: Floats) -> Floats:
+    # OpenCV's rounds differently according to where in memory the arrays lie.
+    return np.sqrt(real * real + imaginary * imaginary)
 
 
 def _above(values: Floats) -> Pixels:
