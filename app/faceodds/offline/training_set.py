@@ -41,6 +41,10 @@ class TrainingSet:
     passed_over: list[PassedOver]
 
 
+def storage_type(dimension: int) -> str:
+    return "float16" if dimension > _WIDE else "float32"
+
+
 def albums_of(photos: Sequence[LabelledPhoto]) -> dict[str, list[LabelledPhoto]]:
     albums = defaultdict(list)
     for photo in photos:
@@ -61,13 +65,13 @@ def build_training_set(
     Faces that the service would not use are left out.
     """
     albums = albums_of(photos)
-    wide = extraction.pipeline.dimension > _WIDE
+    dimension = extraction.pipeline.dimension
     originals = [photo for album in albums.values() for photo in album[:photos_per_person]]
     copied = [photo for album in albums.values() if len(album) > 1 for photo in album[:2]]
-    del copied[_MOST_DEGRADED_WIDE_PHOTOS if wide else _MOST_DEGRADED_PHOTOS :]
+    del copied[_MOST_DEGRADED_WIDE_PHOTOS if dimension > _WIDE else _MOST_DEGRADED_PHOTOS :]
     total = len(originals) + len(degradations) * len(copied)
 
-    vectors = np.empty((2 * total, extraction.pipeline.dimension), "f2" if wide else "f4")
+    vectors = np.empty((2 * total, dimension), storage_type(dimension))
     cues = np.empty((2 * total, len(CUE_NAMES)), np.float32)
     photo_numbers = {photo: number for number, photo in enumerate(originals)}
     person_numbers = {person: number for number, person in enumerate(albums)}
