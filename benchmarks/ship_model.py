@@ -5,28 +5,26 @@ CRC-32 are trained on; the card's figures come from the odd ones, ORL and CFP.
 """
 
 import argparse
-import zlib
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.decision_tables import decision_tables
+from benchmarks.face_sets import PHOTOS_PER_PERSON, crc, face_sets, lfw_half
 from faceodds.cli.progress import progress_display
 from faceodds.cores import usable_cores
 from faceodds.faces.encoders import load_pipeline
 from faceodds.offline import card
-from faceodds.offline.evaluate import encode, faces_of
-from faceodds.offline.photos import read_labelled_photos
 from faceodds.offline.report_tables import with_interval
 from faceodds.offline.train import source_of, write_model
-from faceodds.offline.training_set import Extraction, albums_of, build_training_set
+from faceodds.offline.training_set import Extraction, build_training_set
 from faceodds_model.evaluation.faces import pair_masks
 from faceodds_model.evaluation.pairs import tradeoff
+from faceodds_model.measures.measure import DEFAULT_MEASURE
 from faceodds_model.model import SHIPPED_MODELS, shipped_folder
 from faceodds_model.training.settings import Settings
 from faceodds_model.training.train import train_model
 
-PHOTOS_PER_PERSON = 20
 # This copy of LFW is grey already.
 DEGRADATIONS = ("dark", "blurred", "small")
 SETTINGS = {"sface": Settings(), "builtin": Settings()}
@@ -41,28 +39,31 @@ shipped. The trained arrays are under the project's Apache-2.0 licence.
 Made by `python -m benchmarks.ship_model {name} DATA`, which also measured the figures below."""
 
 FIGURES = """\
-True pairs missed at 1 false match in 10,000, over all pairs of photos, with 95% intervals. A photo
-in which no face was found counts as missed. Nothing was fitted on the odd half of LFW or on ORL;
-some of CFP's people are also in LFW, in other photos.
+These are of the default measure and rate, through the service's own pipeline. Nothing was fitted on
+the odd half of LFW or on ORL (Samaria and Harter, Olivetti Research Laboratory, 1994). Some people
+of CFP (Sengupta and others, 2016) are also in LFW, in other photos.
+`docs/accuracy.md` has the method, and more figures.
 
-{table}
+### Identify
 
-Compare averages each face with its mirror image; identify does so for the gallery's face only.
-ORL is by Samaria and Harter (Olivetti Research Laboratory, 1994), and CFP by Sengupta and others
-(2016).
+Strangers named / enrolled people missed, with one photo enrolled each. The promise is 0.1% of
+strangers, and 0.03% with 3 people. A refused enrollment, or a photo with no face found, is a miss.
+Dark and blurred copies stand for gallery and probes alike.
 
-How many strangers are named and how many enrolled people are missed, by gallery size, is in
-`docs/accuracy.md`."""
+{identify}
 
+### Verify and compare
 
-def crc(label):
-    return zlib.crc32(label.encode())
+Pairs of different people accepted / true pairs missed. The promise is 0.01%.
 
+{verify}
 
-def lfw_half(data, parity):
-    albums = albums_of(read_labelled_photos(data / "lfw").photos)
-    halved = (album for person, album in albums.items() if crc(person) % 2 == parity)
-    return [photo for album in halved for photo in album[:PHOTOS_PER_PERSON]]
+### Measures
+
+True pairs missed at the score that lets in 1 false match in 10,000, with 95% intervals.
+
+{measures}"""
+COMPARED_SETS = ("LFW", "ORL", "CFP frontal", "CFP profile on frontal")
 
 
 def training_set(data, extraction, show):
@@ -75,60 +76,37 @@ def training_set(data, extraction, show):
     )
 
 
-def unseen_sets(model, data, extraction, show):
-    yield "LFW, odd half", faces_of(encode(lfw_half(data, 1), extraction, show), model)
-    orl, cfp = (read_labelled_photos(data / name).photos for name in ("orl", "cfp"))
-    yield "ORL", faces_of(encode(orl, extraction, show), model)
-    features = encode(cfp, extraction, show)
-    frontal = np.array([photo.path.name.startswith("frontal") for photo in features.photos])
-    cfp = faces_of(features, model)
-    yield "CFP frontal", cfp.take(frontal)
-    yield "CFP profile against frontal", replace(cfp, references=frontal, probes=~frontal)
+def figures(model, sets):
+    identify, verify = decision_tables(model, DEFAULT_MEASURE, sets)
+    rows = [
+        [f"`{name}`", *(missed(model.measures[name], sets[one]) for one in COMPARED_SETS)]
+        for name in (DEFAULT_MEASURE, "liu", "cosine")
+    ]
+    measures = card.table(["Measure", *COMPARED_SETS], rows)
+    return FIGURES.format(identify=identify, verify=verify, measures=measures)
 
 
-def figures(model, data, extraction, show):
-    columns = {}
-    for name, faces in unseen_sets(model, data, extraction, show):
-        bare = model.layout.bare(faces.mirrored)
-        trials = {
-            "`optimal`, compare": ("optimal", faces.mirrored, faces.mirrored),
-            "`optimal`, identify": ("optimal", faces.plain, faces.mirrored),
-            "`optimal`, bare embeddings": ("optimal", bare, bare),
-            "`liu`, compare": ("liu", faces.mirrored, faces.mirrored),
-            "`cosine`, compare": ("cosine", faces.mirrored, faces.mirrored),
-        }
-        columns[name] = [
-            missed(model.measures[measure], *sides, faces) for measure, *sides in trials.values()
-        ]
-    rows = zip(trials, *columns.values(), strict=True)
-    return FIGURES.format(table=card.table(["Measure", *columns], rows))
-
-
-def missed(measure, probes, references, faces):
+def missed(measure, faces):
     wanted = np.logical_or(*pair_masks(faces))
     scores = np.zeros(wanted.shape, np.float32)
     for start in range(0, len(faces), 512):  # In strips, to skip the pairs that do not count.
         rows = slice(start, start + 512)
         columns = wanted[rows].any(axis=0)
-        scores[rows, columns] = measure.score(probes[rows], references[columns])
+        scores[rows, columns] = measure.score(faces.mirrored[rows], faces.mirrored[columns])
     points = {point.false_match_rate: point.missed for point in tradeoff(scores, faces).fixed}
     return with_interval(points[FALSE_MATCH_RATE])
 
 
-def parse_options(description, *, encoders):
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("encoder", choices=encoders)
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("encoder", choices=SHIPPED_MODELS)
     parser.add_argument("data", type=Path)
     parser.add_argument("--weights-dir", type=Path)
     parser.add_argument("--cache-dir", type=Path, help="keep features here between runs")
     options, threads = parser.parse_args(), usable_cores()
-    pipeline = load_pipeline(options.encoder, weights_dir=options.weights_dir, threads=threads)
-    return options.data, Extraction(pipeline, options.cache_dir, threads=threads)
-
-
-def main():
-    data, extraction = parse_options(__doc__, encoders=SHIPPED_MODELS)
-    name = extraction.pipeline.name
+    name, data = options.encoder, options.data
+    pipeline = load_pipeline(name, weights_dir=options.weights_dir, threads=threads)
+    extraction = Extraction(pipeline, options.cache_dir, threads=threads)
     with progress_display() as show:
         gathered = training_set(data, extraction, show)
         samples, is_held_out = gathered.samples, None
@@ -145,7 +123,7 @@ def main():
             lambda step: show(step, 0, None),
             is_held_out,
         )
-        measured = figures(trained.model, data, extraction, show)
+        measured = figures(trained.model, face_sets(data, trained.model, extraction, show))
     text = card.model_card(
         trained, samples, SETTINGS[name], data=DATA.format(name=name), figures=measured
     )

@@ -14,9 +14,12 @@ from faceodds_model.vectors import Flags, Floats, Integers
 COHORT_SIZE = 256
 RATE_PER_PERSON = 1e-4
 RATE_PER_SEARCH = 1e-3
+_CLOSE_CALL = 30.0
 _PAIRS_AT_ONCE = 2048
 # Well past a match, so that a crowd of mere look-alikes is not thinned.
 _DUPLICATE_STANDING = 4.5
+# One poor face lowers a true pair's deviate by about this many times its hardness.
+_DOUBT = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +56,15 @@ class Ranking:
 
 def default_false_match_rate(people: int) -> float:
     return min(RATE_PER_PERSON * max(people, 1), RATE_PER_SEARCH)
+
+
+def is_close_call(rates: Doubles | float, people: int) -> Flags:
+    """Whether a search's best rate is so near the default limit that a better probe could tip it.
+
+    The caller's own limit plays no part, so that no score depends on it.
+    """
+    ratios = np.asarray(rates) / default_false_match_rate(people)
+    return np.asarray((ratios > 1 / _CLOSE_CALL) & (ratios < _CLOSE_CALL))
 
 
 def rank_people(
@@ -117,7 +129,7 @@ def pair_rates(
         rows = slice(start, start + _PAIRS_AT_ONCE)
         a, b = first[rows], second[rows]
         shared = np.sqrt(scale.hardness(a) * scale.hardness(b))
-        deviates = (scale.deviate(scorer.score_pairs(a, b)) - shared)[:, None]
+        deviates = standing.less_shared(scale.deviate(scorer.score_pairs(a, b)), shared)[:, None]
         met = (
             standing.pair_deviates(scale, scorer.score(f, strangers), f, strangers) for f in (a, b)
         )
@@ -133,8 +145,7 @@ def is_someone_else(model: Model, probe: Floats, templates: Floats) -> bool:
     probes = probe[None]
     scale = scale_for(model, DEFAULT_MEASURE, probes, templates)
     deviates = scale.deviate(model.measures[DEFAULT_MEASURE].score(probes, templates)[0])
-    # One poor face is enough to make a true pair score low.
-    doubt = np.maximum(scale.hardness(probes), scale.hardness(templates))
+    doubt = _DOUBT * np.maximum(scale.hardness(probes), scale.hardness(templates))
     likeness = standing.fuse_faces((deviates + doubt)[None], np.zeros(1, int))
     return bool(likeness.item() < scale.lowest_own_deviate)
 

@@ -9,17 +9,24 @@ from faceodds_model.vectors import Floats, Integers
 _OWN_FACE_STANDING = 3.7
 # A cohort that is unlike the probe, or all alike, must not make a small lead look large.
 _LEAST_MEAN, _LEAST_SPREAD = -0.25, 0.9
+# How a pair's hardness widens the spread of its strangers, as seen on blurred copies.
+_WIDENING, _WIDEST = 0.4, 1.2
 # Near the deviate at which matches begin, so that fusing averages the faces' likelihood ratios.
 _FUSION_SHARPNESS = 3.0
 # No rate is reported as zero, so no caller's limit is met by rounding.
 _LOG_RATE_BOUNDS = (-600.0, -1e-9)
 
 
+def less_shared(deviates: Doubles, shared: Doubles) -> Doubles:
+    """Two poor strangers score higher than two good ones, and vary more. This undoes both."""
+    return (deviates - shared) / np.minimum(1 + _WIDENING * shared, _WIDEST)
+
+
 def discounted(
     deviates: Doubles, hardness: Hardness, probes: Floats, references: Floats
 ) -> Doubles:
-    """Deviates, less the likeness that two poor faces have just by being poor."""
-    return np.asarray(deviates - np.sqrt(hardness(probes))[:, None] * np.sqrt(hardness(references)))
+    """What two faces share by being poor is the geometric mean of their hardness."""
+    return less_shared(deviates, np.sqrt(hardness(probes))[:, None] * np.sqrt(hardness(references)))
 
 
 def pair_deviates(scale: Scale, scores: Floats, probes: Floats, references: Floats) -> Doubles:
@@ -64,8 +71,8 @@ def standings_of(deviates: Doubles, cohort_deviates: Doubles, margin: Margin) ->
     squares = np.maximum(np.vecdot(others, others) - total**2 / np.maximum(count, 1), 0)
     assumed = margin.spread_weight * margin.spread**2
     shrunk = np.sqrt((assumed + squares) / (margin.spread_weight + freedom))
-    # A spread that is wide beyond its standard error is believed, whatever training saw.
-    evident = np.sqrt(squares / freedom) * (1 - np.sqrt(0.5 / freedom))
+    # A spread that is wide by over two standard errors is believed, whatever training saw.
+    evident = np.sqrt(squares / freedom) * (1 - 2 * np.sqrt(0.5 / freedom))
     spread = np.maximum(np.maximum(shrunk, evident), _LEAST_SPREAD)
     return np.asarray((deviates - np.maximum(mean, _LEAST_MEAN)[:, None]) / spread[:, None])
 

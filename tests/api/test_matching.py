@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from PIL import ImageFilter
+from PIL import Image, ImageFilter
 
 from tests.support.photos import as_base64, blank, encoded, group, opened
 from tests.support.server import body_of, problem_of
@@ -36,6 +36,23 @@ def test_strangers_have_candidates_but_no_match(server, club, portraits):
         (face,) = server.ask("identify", photos[0], gallery=club)["faces"]
         assert face["match"] is None
         assert face["candidates"][0]["false_match_rate"] > 0.0001 * ENROLLED
+
+
+def test_only_a_close_call_is_searched_again_with_the_mirror_image(server, gallery, portraits):
+    server.ask("enroll", portraits[0][0], person="Ada", gallery=gallery)
+    ada, other = opened(portraits[0][1]), opened(portraits[1][0])
+    mirrored = []
+    for share in range(11):
+        probe = {"image": encoded(Image.blend(ada, other, share / 10)), "gallery": gallery}
+        usual, lenient = (
+            server.ask("identify", **probe, **limit)["faces"][0]["candidates"][0]
+            for limit in ({}, {"max_false_match_rate": 0.5})
+        )
+        assert usual == lenient
+        verified = server.ask("verify", **probe, person="Ada")
+        mirrored.append(usual["score"] == pytest.approx(verified["score"], abs=1e-4))
+        assert mirrored[-1] or not 1e-4 / 30 < usual["false_match_rate"] < 1e-4 * 30
+    assert (mirrored[0], any(mirrored), mirrored[-1]) == (False, True, False)
 
 
 def test_every_measure_serves_every_scoring_route(server, club, portraits):

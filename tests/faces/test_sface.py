@@ -177,6 +177,14 @@ def test_mirror_makes_a_face_and_its_mirror_image_more_alike(sface, people):
     assert sface.encode([], mirror=True).shape == (0, 128)
 
 
+def test_the_features_change_only_with_the_fingerprint(sface, orl):
+    """Stored galleries depend on it."""
+    faces = sface.find(open_photo(orl["s1"][0].read_bytes()))
+    assert sface.fingerprint == "sface-922ec41a2f27f9f7"
+    sample = sface.encode(faces, mirror=True)[0, :5]
+    assert sample == pytest.approx([1.86, 0.07, 0.03, 0.1, 1.82], abs=0.15)
+
+
 def test_parallel_answers_equal_those_of_a_single_threaded_pipeline(sface, weights_dir, portraits):
     photos = [group(*paths[:count]) for paths in portraits[:6] for count in (1, 3)]
 

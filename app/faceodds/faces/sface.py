@@ -1,37 +1,47 @@
 """The `sface` encoder: OpenCV's YuNet finds faces and its SFace encodes them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from faceodds.faces.alignment import ALIGNED_SIDE
+from faceodds.faces.alignment import ALIGNED_SIDE, frame_of, similarity
 from faceodds.faces.exposure import brighten
-from faceodds.faces.face import Cues, Face, Floats
+from faceodds.faces.face import Cues, Face, Floats, Pixels
 from faceodds.faces.network import Graph, Network, import_openvino, read_graph, take_pixels
 from faceodds.faces.pipeline import Pipeline
 from faceodds.faces.weights import SFACE, YUNET, read_weights
 from faceodds.faces.yunet import YuNet
 from faceodds.faces.yunet_finder import YuNetFinder
 
+# SFace errs less on a view a little wider and higher than the one that YuNet's landmarks give.
+_WIDER, _PIVOT, _HIGHER = 1.05, 56 + 66j, -1j
+
 
 class SFaceEncoder:
     dimension = 128
 
     def __init__(self, onnx: bytes, threads: int, *, full_precision: bool) -> None:
-        self.fingerprint = f"{SFACE.sha256} brightened"
+        self.fingerprint = f"{SFACE.sha256} brightened, wider"
         self.licences = {"SFace": "Apache-2.0"}
         self.spaces = {"sface": slice(0, self.dimension)}
         graph = take_pixels(_compress_last_layer(read_graph(onnx)), (1, ALIGNED_SIDE, ALIGNED_SIDE))
         self._network = Network(graph, threads, full_precision=full_precision)
 
     def encode(self, faces: Sequence[Face], *, mirror: bool) -> Floats:
-        pictures = (brighten(face.aligned, Cues(*face.cues).brightness) for face in faces)
-        if mirror:
-            pictures = (view for picture in pictures for view in (picture, np.fliplr(picture)))
+        pictures = (view for face in faces for view in _views(face, mirror=mirror))
         outputs = np.reshape(self._network.run(pictures), (len(faces), -1, self.dimension))
         features: Floats = outputs.mean(axis=1)
         return features
+
+
+def _views(face: Face, *, mirror: bool) -> Iterator[Pixels]:
+    brightness = Cues(*face.cues).brightness
+    widening = np.vstack([similarity(_WIDER, (1 - _WIDER) * _PIVOT + _HIGHER), (0, 0, 1)])
+    wider = face.photo.view(frame_of(face.landmarks) @ widening, ALIGNED_SIDE, ALIGNED_SIDE)
+    yield brighten(wider, brightness)
+    if mirror:  # Framed differently, the two views' errors cancel better.
+        yield np.fliplr(brighten(face.aligned, brightness))
 
 
 def _compress_last_layer(graph: Graph) -> Graph:

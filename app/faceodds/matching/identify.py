@@ -5,11 +5,11 @@ from faceodds.gallery.faces import owners_of
 from faceodds.gallery.follower import LiveGallery
 from faceodds.gallery.vectors import Vector
 from faceodds.matching.caller import Caller
-from faceodds.matching.probes import Probe, read_probes
+from faceodds.matching.probes import Probe, probes_of, read_probes
 from faceodds.matching.scoring import check_measure, likeness_at
 from faceodds.matching.service import Service
 from faceodds.results import Candidate, Identification, IdentifiedFace
-from faceodds_model.decision import rank_people
+from faceodds_model.decision import is_close_call, rank_people
 
 
 def identify(caller: Caller, call: IdentifyCall) -> Identification:
@@ -24,7 +24,7 @@ def identify(caller: Caller, call: IdentifyCall) -> Identification:
 def identify_probes(
     caller: Caller, gallery: LiveGallery, probes: list[Probe], scoring: Scoring, limit: int
 ) -> list[IdentifiedFace]:
-    faces = [_identify_probe(caller.service, gallery, probe, scoring, limit) for probe in probes]
+    faces = [_identify_probe(caller, gallery, probe, scoring, limit) for probe in probes]
     matches = (face.match for face in faces)
     decisions = [(m.person_id, m.face_id, True) if m else (None, None, False) for m in matches]
     caller.record_decisions(gallery, "identify", decisions)
@@ -32,10 +32,20 @@ def identify_probes(
 
 
 def _identify_probe(
-    service: Service, gallery: LiveGallery, probe: Probe, scoring: Scoring, limit: int
+    caller: Caller, gallery: LiveGallery, probe: Probe, scoring: Scoring, limit: int
 ) -> IdentifiedFace:
-    with service.metrics.timing("search"):
-        candidates, max_rate = search(service, gallery, probe.template, scoring, limit)
+    def search_for(one: Probe) -> tuple[list[Candidate], float]:
+        with caller.service.metrics.timing("search"):
+            return search(caller.service, gallery, one.template, scoring, limit)
+
+    candidates, max_rate = search_for(probe)
+    # The mirror image would double every probe's cost, and changes only close calls.
+    if (
+        probe.face is not None
+        and candidates
+        and is_close_call(candidates[0].false_match_rate, gallery.index.people)
+    ):
+        candidates, max_rate = search_for(*probes_of(caller, [probe.face], mirror=True))
     matched = probe.usable and candidates and candidates[0].false_match_rate <= max_rate
     return IdentifiedFace(
         **vars(probe.seen), match=candidates[0] if matched else None, candidates=candidates

@@ -58,7 +58,7 @@ def encode_faces(service: Service, faces: list[Face], *, mirror: bool) -> Vector
 def read_probes(
     caller: Caller, call: FaceCall, choose: SomeFaces, min_face_size: int
 ) -> list[Probe]:
-    """Any number of faces, for a search. They go without their mirror images, for speed."""
+    """Any number of faces, for a search. At first they go without their mirror images."""
     if call.embedding is not None:
         return [_from_embedding(caller, call)]
     faces = find_faces(caller.service, call, choose, min_face_size)

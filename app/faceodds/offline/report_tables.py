@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 
 from faceodds.offline.evaluate import Report
 from faceodds_model.evaluation.pairs import Decisions
@@ -16,7 +17,8 @@ class Table:
 
 
 def percent(value: float) -> str:
-    return f"{100 * value:.2f}%" if value >= 0.01 else f"{100 * value:.2g}%"
+    # Decimal writes even the smallest share without an exponent.
+    return f"{100 * value:.2f}%" if value >= 0.01 else f"{Decimal(f'{100 * value:.2g}'):f}%"
 
 
 def with_interval(share: Share | None) -> str:

@@ -68,7 +68,6 @@ def draw_galleries(
 
 
 def search(scored: Scored, gallery: Gallery, *, mirror: bool) -> Searches:
-    """Verify mirrors its probes, and identify does not."""
     faces, scale, probes = scored.faces, scored.scale, gallery.probes
     scores = (scored.compared if mirror else scored.searched)[np.ix_(probes, gallery.rows)]
     templates = (faces.mirrored if mirror else faces.plain)[probes]

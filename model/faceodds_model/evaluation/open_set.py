@@ -1,6 +1,6 @@
 """Identify and verify among strangers, averaged over random galleries."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -43,10 +43,14 @@ class OpenSet:
 
 
 def identify_decisions(
-    scored: Scored, size: int, faces_each: int, rng: np.random.Generator
+    scored: Scored,
+    size: int,
+    faces_each: int,
+    rng: np.random.Generator,
+    fewest_galleries: int = _FEWEST_GALLERIES,
 ) -> OpenSet:
-    galleries = _galleries(scored, size, faces_each, rng)
-    answers = [_first_candidates(scored, gallery) for gallery in galleries]
+    galleries = _galleries(scored, size, faces_each, rng, fewest_galleries)
+    answers = [_answers(scored, gallery) for gallery in galleries]
     rows = np.concatenate([gallery.probes for gallery in galleries])
     own = np.concatenate([np.arange(len(g.probes)) < len(g.own) for g in galleries])
     table = np.concatenate(answers, axis=1)
@@ -71,7 +75,7 @@ def identify_decisions(
 
 def verify_decisions(scored: Scored, size: int, rng: np.random.Generator) -> Decisions:
     """Every probe claims to be each person of the gallery in turn."""
-    galleries = _galleries(scored, size, 1, rng)
+    galleries = _galleries(scored, size, 1, rng, _FEWEST_GALLERIES)
     wrong, claims, missed = [], [], []
     for gallery in galleries:
         found = search(scored, gallery, mirror=True)
@@ -89,20 +93,29 @@ def verify_decisions(scored: Scored, size: int, rng: np.random.Generator) -> Dec
 
 
 def _galleries(
-    scored: Scored, size: int, faces_each: int, rng: np.random.Generator
+    scored: Scored, size: int, faces_each: int, rng: np.random.Generator, fewest: int
 ) -> list[Gallery]:
     enrollments = min(_ENROLLMENTS_EACH * len(np.unique(scored.faces.people)), _MOST_ENROLLMENTS)
-    count = min(max(enrollments // size, _FEWEST_GALLERIES), _MOST_GALLERIES)
+    count = min(max(enrollments // size, fewest), _MOST_GALLERIES)
     return list(draw_galleries(scored.faces, size, faces_each, count, rng))
 
 
-def _first_candidates(scored: Scored, gallery: Gallery) -> Floats:
+def _answers(scored: Scored, gallery: Gallery) -> Floats:
+    """As in the service, a close call is searched for again, with its mirror image averaged in."""
+    answers = _first_candidates(scored, gallery, mirror=False)
+    close = decision.is_close_call(answers[0], len(gallery.starts))
+    again = replace(gallery, own=gallery.probes[close], strangers=gallery.strangers[:0])
+    answers[:, close] = _first_candidates(scored, again, mirror=True)
+    return answers
+
+
+def _first_candidates(scored: Scored, gallery: Gallery, *, mirror: bool) -> Floats:
     """For each probe: the rate, the rate allowed, the probability, and 1 if the name is right."""
     people = len(gallery.starts)
     answers = np.zeros((4, len(gallery.probes)))
     answers[0], answers[1] = 1, decision.default_false_match_rate(people)
-    if people:
-        found = search(scored, gallery, mirror=False)
+    if people and len(gallery.probes):
+        found = search(scored, gallery, mirror=mirror)
         rows = np.flatnonzero(found.usable)
         first = rows, found.scores.argmax(axis=1)[rows]
         rates = standing.comparison_rates(scored.scale, found.standings[first])

@@ -18,14 +18,14 @@ from faceodds_model.vectors import Flags, Floats
 FEWEST_PEOPLE = 5
 
 _MOST_DEGRADED_PHOTOS = 400
-_MARGIN = Margin(mean=1.2, spread=1.0, mean_weight=2.0, spread_weight=150.0)
+_MARGIN = Margin(mean=1.2, spread=1.0, mean_weight=2.0, spread_weight=400.0)
 # The less a score says of who somebody is, the more it says of camera, light and origin. So between
 # these deviates of its median true pair, a measure goes from a wider spread and tail to the usual.
 _OWN_MEDIANS = (4.0, 6.0)
 _SPREADS = (1.15, 1.0)
 _LEAST_STRETCHES = (1.06, 1.0)
-# A bare embedding hides its pose, so a profile has to be allowed for.
-_BARE_MARGIN = 0.2
+# A bare embedding hides its blur and its pose, so they have to be allowed for.
+_LEAST_BARE_SPREAD = 1.13
 # Enrollment may take this share of a person's own photos for somebody else's, and no pair that
 # fewer than one stranger in 300 reaches.
 _OWN_PHOTOS_DOUBTED = 0.01
@@ -79,9 +79,10 @@ def _fit_scale(rounds: list[Round], scores: list[Floats], layout: Layout, *, bar
         float(np.interp(np.median(own), _OWN_MEDIANS, ends))
         for ends in (_SPREADS, _LEAST_STRETCHES)
     )
-    margin = replace(_MARGIN, mean=_MARGIN.mean + bare * _BARE_MARGIN, spread=spread)
+    margin = replace(_MARGIN, spread=max(spread, _LEAST_BARE_SPREAD) if bare else spread)
     standings = taken.standings(deviates[0], hardness, margin)
     stretch = curves.tail_stretch(standings[taken.different], taken.people)
+    stretch += curves.unseen_tail(int(taken.different.sum()))
     return Scale(
         deviate,
         hardness,

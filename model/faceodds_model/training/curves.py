@@ -14,6 +14,10 @@ _SCORES_BEYOND = 200
 _SHORTEST_REACH = 1.3
 _NARROWEST_SPREAD = 0.95
 _LEAST_STRETCH = 0.8
+# Past 1 in 100,000, relatives and doubles make the tail heavier than calibration can see.
+_FAR_DEVIATE, _FAR_STRETCH = 4.25, 0.3
+# A tail is widened for each deviate by which its pairs fall short of this.
+_TRUSTED_REACH, _UNSEEN_STRETCH = 2.75, 0.6
 _KNOT_SPACING = 0.7
 _EVENTS_TO_MEASURE = 3
 _RATIO_BANDWIDTH = 0.4
@@ -51,6 +55,11 @@ def tail_stretch(standings: Doubles, people: int) -> float:
     return float(max(seen, _LEAST_STRETCH) + 2 / people)
 
 
+def unseen_tail(pairs: int) -> float:
+    """Further stretch where the pairs are too few to show whether the tail is heavy."""
+    return _UNSEEN_STRETCH * max(_TRUSTED_REACH - _reach(pairs), 0)
+
+
 def measured_rate(different: Flags) -> float:
     """The lowest rate that these pairs can show. The matrix holds each of them twice."""
     return min(2 * _EVENTS_TO_MEASURE / int(different.sum()), 1.0)
@@ -59,7 +68,8 @@ def measured_rate(different: Flags) -> float:
 def log_rate_curve(stretch: float) -> Curve:
     """A normal tail. Straight lines between its points, and beyond them, keep serving in NumPy."""
     deviates = np.concatenate([[-6.0, -4.0], np.arange(-3, 7, 0.25), np.arange(7.0, 13)])
-    return Curve(deviates * stretch, log_ndtr(-deviates))
+    far = _FAR_STRETCH * np.maximum(deviates - _FAR_DEVIATE, 0)
+    return Curve(deviates * stretch + far, log_ndtr(-deviates))
 
 
 def log_ratio_curve(own: Doubles, stretch: float) -> Curve:

@@ -11,10 +11,12 @@ from faceodds_model.vectors import Floats
 
 # A face is poorer the lower these are. Other cues may not vary in training, so are not trusted.
 _SIGNS = ("length", "sharpness", "brightness", "log_size")
-# This share of the photos as taken is ordinary, for each sign and for yaw, and is not discounted.
+# This share of the photos as taken is ordinary, by each sign and by yaw, and is not discounted.
 _ORDINARY = 0.9
+# A poor face's excess is seen against partners that are mostly less poor, so it is understated.
+_ALLOWANCE = 1.4
 # Training sets hold hardly any profiles, so this is set: deviates per standard deviation of yaw.
-_YAW_SLOPE = 0.5
+_YAW_SLOPE = 0.25
 _RIDGE = 3.0
 
 
@@ -37,7 +39,7 @@ def fit_hardness(
     shortfalls = np.maximum(starts - np.concatenate(templates)[:, columns], 0)
     weights, _ = nnls(
         np.vstack([shortfalls, _RIDGE * np.eye(len(columns))]),
-        np.concatenate([*excess, np.zeros(len(columns))]),
+        _ALLOWANCE * np.concatenate([*excess, np.zeros(len(columns))]),
     )
     if "yaw" not in places:
         return Hardness(columns, starts, -weights)
