@@ -24,7 +24,8 @@ def free_port():
 def clean_environment(**extra):
     """Without the developer's own settings, and with the hub switched off. None unsets a name."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith("FACEODDS_")}
-    merged = kept | {"HF_HUB_OFFLINE": "1"} | extra
+    # Without cached bytecode, each of the many processes would compile the package again.
+    merged = kept | {"HF_HUB_OFFLINE": "1", "PYTHONDONTWRITEBYTECODE": None} | extra
     return {name: str(value) for name, value in merged.items() if value is not None}
 
 
