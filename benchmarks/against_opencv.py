@@ -54,21 +54,21 @@ def named_at_published_threshold(scores, faces):
     return percent(np.mean(np.concatenate(best) >= PUBLISHED_THRESHOLD))
 
 
-def refitted_accuracies(data, features, pairs, extraction, progress):
+def refitted_accuracy(data, features, pairs, extraction, progress):
     """Each fold is scored by a model trained like the shipped one, but without its people."""
     gathered = training_set(data, extraction, progress)
     samples, source = gathered.samples, source_of(extraction.pipeline)
-    folds = sorted({pair.fold for pair in pairs})
+    folds, scored = sorted({pair.fold for pair in pairs}), []
     for fold in folds:
         progress("Training without each fold", fold, len(folds))
-        tested = {
-            p.person for pair in pairs if pair.fold == fold for p in (pair.first, pair.second)
-        }
+        own = [pair for pair in pairs if pair.fold == fold]
+        tested = {photo.person for pair in own for photo in (pair.first, pair.second)}
         outside = np.array([label not in tested for label in gathered.labels])[samples.people]
         fitted = fit_optimal(samples.take(outside), source, SETTINGS["sface"])
         faces = faces_of(features, fitted.projector)
         score = fitted.measures[DEFAULT_MEASURE].score_pairs
-        yield fold_accuracies(*pair_scores(score, faces, features.photos, pairs))[fold]
+        scored.append(pair_scores(score, faces, features.photos, own))
+    return fold_accuracies(*map(np.concatenate, zip(*scored, strict=True))).mean()
 
 
 def rows(options, model, extraction, progress):
@@ -86,9 +86,7 @@ def rows(options, model, extraction, progress):
 
     ours = faces_of(encode(photos, extraction, progress), model)
     features = encode(paired, extraction, progress)
-    accuracy = percent(
-        np.mean(list(refitted_accuracies(data, features, pairs, extraction, progress)))
-    )
+    accuracy = percent(refitted_accuracy(data, features, pairs, extraction, progress))
     score, bare = model.measures[DEFAULT_MEASURE].score, model.layout.bare(ours.mirrored)
     return [
         *table,
