@@ -65,7 +65,7 @@ class Call(BaseModel):
         try:
             return cls.model_validate(fields)
         except ValidationError as error:
-            raise invalid_fields(error.errors(include_input=False)) from None
+            raise invalid_fields(error.errors(include_input=False), cls.model_fields) from None
 
 
 class PhotoCall(Call):

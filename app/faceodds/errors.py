@@ -1,6 +1,6 @@
 """The one exception family. A message names the cause and never holds face data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 _FAULTS_NAMED = 5
@@ -102,7 +102,9 @@ class SetupError(FaceoddsError):
     """The model, its weights or the store cannot be used, so nothing can start."""
 
 
-def invalid_fields(faults: Sequence[Mapping[str, Any]]) -> InvalidInputError:
+def invalid_fields(
+    faults: Sequence[Mapping[str, Any]], known: Iterable[str] = ()
+) -> InvalidInputError:
     """From pydantic's list of faults. It names each field and never repeats a value."""
     if faults[0]["type"] == "json_invalid":
         return MalformedError("bad_json", f"The body is not JSON: {faults[0]['ctx']['error']}.")
@@ -110,4 +112,9 @@ def invalid_fields(faults: Sequence[Mapping[str, Any]]) -> InvalidInputError:
         f"{'.'.join(map(str, fault['loc']))[:_NAME_LENGTH] or 'body'}: {fault['msg']}"
         for fault in faults[:_FAULTS_NAMED]
     )
-    return InvalidInputError("invalid_field", f"{'; '.join(named)}.")
+    detail, kinds = f"{'; '.join(named)}.", {fault["type"] for fault in faults}
+    if "extra_forbidden" in kinds and (fields := ", ".join(known)):
+        detail += f" The fields are {fields}."
+    if "model_attributes_type" in kinds:
+        detail += " Send a JSON object, with Content-Type: application/json."
+    return InvalidInputError("invalid_field", detail)

@@ -99,6 +99,10 @@ class Verdict(Scored, Likeness, SeenFace):
     max_false_match_rate: float = Field(examples=[0.0001])
     """The rate that `match` was held to."""
 
+    def __bool__(self) -> bool:
+        # Otherwise `if client.verify(...)` would let everybody in.
+        return self.match
+
 
 class Verification(Verdict):
     person_id: str = Field(examples=[EXAMPLE_PERSON_ID])

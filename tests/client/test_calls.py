@@ -18,6 +18,7 @@ def test_it_enrolls_identifies_verifies_and_compares(client, portraits):
     assert client.identify(stranger).faces[0].match is None
     assert client.verify("Ada", ada[2]).match
     assert not client.verify("Ada", stranger).match
+    assert [bool(client.verify("Ada", photo)) for photo in (ada[2], stranger)] == [True, False]
     assert client.compare(ada[0], ada[2], explain=True).explanation.terms
     assert not client.compare(ada[0], stranger).match
     assert client.identify(ada[2], measure="cosine").measure == "cosine"

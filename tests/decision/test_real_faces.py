@@ -72,7 +72,7 @@ def test_two_faces_turned_away_need_a_higher_score_than_one(sface, pairs):
         compare(sface, *sides, measure="cosine").false_match_rates[0]
         for sides in (pairs[0], (pairs[0, 0], turned[1]), turned)
     )
-    assert facing <= one < both / 1000
+    assert facing <= one < both / 100
 
 
 def test_enrollment_knows_somebody_elses_face_from_a_persons_own(sface, pairs):

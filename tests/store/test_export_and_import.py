@@ -62,7 +62,7 @@ def test_a_second_import_is_refused_in_the_same_gallery_and_copied_into_another(
 ):
     everyone = exported.galleries["default"]
     import_file(database, exported.file, "staff", sface)
-    with pytest.raises(ConflictError, match="already has somebody"):
+    with pytest.raises(ConflictError, match="both have somebody labelled"):
         import_file(database, exported.file, "staff", sface)
     assert contents_of(database) == {"default": {}, "staff": everyone}
 

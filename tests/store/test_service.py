@@ -17,7 +17,7 @@ from tests.store.churn import contents_of
 from tests.store.jobs import command, enroll
 from tests.store.marks import read_without_unlocking
 from tests.store.writers import Writers
-from tests.support.server import Server, body_of, problem_of
+from tests.support.server import Server, body_of, problem_of, run_faceodds
 
 
 @pytest.mark.parametrize("kills", [1, pytest.param(50, marks=pytest.mark.slow)])
@@ -124,6 +124,31 @@ def test_a_data_directory_moves_from_builtin_to_sface(
         assert body_of(server.http.get("/health"))["model"] == "sface"
         for label, photos in zip(people, portraits, strict=False):
             assert server.ask("identify", photos[0])["faces"][0]["match"]["person"] == label
+
+
+def test_a_photo_sent_again_after_a_change_of_model_adds_nothing(tmp_path, weights_dir, portraits):
+    weights, here = ("--weights-dir", weights_dir), ("--data-dir", tmp_path / "data")
+    with Server(tmp_path / "data", "--model=builtin") as server:
+        first = server.ask("enroll", portraits[0][0], person="Ada")
+    assert command("export", tmp_path / "export.zip", *here)[1] is None
+    assert command("reencode", "--model=sface", *here, *weights)[1] is None
+    copy = "import", tmp_path / "export.zip", "--gallery=copy", "--reencode"
+    assert command(*copy, *here, *weights)[1] is None
+    with Server(tmp_path / "data", *weights) as server:
+        again = server.ask("enroll", portraits[0][0], person="Ada", face="largest")
+        assert (again["face_id"], again["created"]) == (first["face_id"], False)
+        assert not server.ask("enroll", portraits[0][0], person="Ada", gallery="copy")["created"]
+        assert server.ask("enroll", portraits[0][1], person="Ada")["created"]
+
+
+def test_a_new_store_takes_an_sface_export_as_it_is_even_without_the_weights(
+    server, gallery, portraits, tmp_path
+):
+    server.ask("enroll", portraits[0][0], person="Ada", gallery=gallery)
+    command("export", tmp_path / "file", "--gallery", gallery, "--data-dir", server.data_dir)
+    no_weights = {"HF_HOME": tmp_path / "empty"}
+    run = run_faceodds("import", tmp_path / "file", "--data-dir", tmp_path / "new", env=no_weights)
+    assert run.returncode == 0, run.stderr
 
 
 def test_commands_make_no_store_at_a_mistyped_place_without_saying_so(tmp_path):

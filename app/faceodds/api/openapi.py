@@ -25,7 +25,7 @@ _EXAMPLE_PROBLEMS = {
     400: ("bad_json", "The body is not JSON: expected value at line 1 column 1."),
     401: ("invalid_key", "The API key is unknown or has been revoked."),
     403: ("role_too_low", "This call needs the enroll role; this key has identify."),
-    404: ("unknown_gallery", "There is no gallery 'staff'. POST /v1/galleries makes one."),
+    404: ("unknown_gallery", "There is no gallery 'staff'."),
     409: ("person_exists", "Somebody else has that label. Merge the two if they are one."),
     413: ("request_too_large", "The request is larger than this call takes."),
     415: ("unsupported_body", "Send multipart/form-data or application/json."),

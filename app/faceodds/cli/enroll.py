@@ -129,7 +129,9 @@ def _list_photos(sources: Sequence[Path], person: str | None) -> "PhotoSet":
     if person is not None:
         return read_photos_of(clean_label(person), sources)
     for source in sources:
-        if not source.is_dir() and (guess_type(source)[0] or "").startswith("image/"):
+        inside = [*source.glob("*")] if source.is_dir() else [source]
+        is_flat = not any(map(Path.is_dir, inside))
+        if is_flat and any((guess_type(path)[0] or "").startswith("image/") for path in inside):
             raise typer.BadParameter("say whom these photos show, with --person NAME.")
     sets = [read_labelled_photos(source) for source in sources]
     return PhotoSet(

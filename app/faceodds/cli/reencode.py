@@ -33,3 +33,5 @@ def reencode(
         )
     name_faces("Deleted", done.dropped)
     typer.echo(f"The store now uses {source.reference}. Faces encoded anew: {done.faces:,}")
+    if weights_dir:
+        typer.echo(f"Give --weights-dir {weights_dir} to `faceodds serve` too.")

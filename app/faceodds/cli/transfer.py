@@ -68,7 +68,7 @@ def import_(
         manifest = archive.json(MANIFEST, ExportManifest)
         name = InGallery.parse({"gallery": gallery or manifest.gallery.name}).gallery
         with store_made_if_need_be(settings) as database:
-            source = model_in_use(settings, database)
+            source = model_in_use(settings, database, wanted=manifest.model)
             foreign = (
                 manifest.gallery.faces and manifest.encoder != source.model.encoder_fingerprint
             )

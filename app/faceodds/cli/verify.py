@@ -81,6 +81,8 @@ def _report(verdict: "Verdict", as_json: bool, seen: "dict[Path, SeenFace]") -> 
         )
         if not verdict.match and verdict.false_match_rate <= verdict.max_false_match_rate:
             say("A face too poor to judge never matches, and nor does a suspended person.")
+        if not verdict.match:
+            say("Only one face of a photo is checked. For a group, use `faceodds identify`.")
         for path, face in seen.items():
             if face.quality and face.quality.reasons:
                 say(f"The face in {path} is {', '.join(face.quality.reasons).replace('_', ' ')}.")

@@ -173,6 +173,8 @@ class Client:
         **options: Unpack[IdentifyOptions],
     ) -> Iterator[Identification | FaceoddsError]:
         """For each photo, in order, what `identify` would return or raise."""
+        if isinstance(photos, str | bytes):
+            raise TypeError("identify_each takes several photos. For one, call identify.")
         return in_batches(
             photos,
             lambda photo: {**options, **fields_of(photo)},

@@ -156,7 +156,9 @@ def path_of(*parts: str) -> str:
     for part in parts:
         if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", part):
             raise errors.InvalidInputError(
-                "invalid_field", f"{part[:60]!r} is neither an id nor a gallery's name."
+                "invalid_field",
+                f"{part[:60]!r} is neither an id nor a gallery's name. "
+                "For a label's id, call people.find.",
             )
     return "/".join(("/v1", *parts))
 

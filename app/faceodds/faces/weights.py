@@ -122,5 +122,6 @@ def _unavailable(weights: Weights, cause: str) -> SetupError:
     return SetupError(
         "weights_unavailable",
         f"Cannot get {weights.filename} from {weights.repository} on the Hugging Face hub "
-        f"({cause}). Put the file in a folder and pass --weights-dir.",
+        f"({cause}). On a machine that reaches it, run `faceodds weights FOLDER`; then bring the "
+        "folder here and pass it as --weights-dir.",
     )

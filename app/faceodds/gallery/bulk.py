@@ -49,6 +49,7 @@ def _with_faces(connection: Connection, rows: Sequence[AnyRow]) -> list[NewPerso
                 cues=None if face.cues is None else unpack([face.cues])[0],
                 quality=face.quality and Quality(**face.quality),
                 crop=face.crop,
+                photo_hash=face.photo_hash,
                 id=face.id,
                 uuid=face.uuid,
                 created_at=face.created_at,

@@ -26,7 +26,7 @@ _DESCRIBED = select(
     faces.c.created_at,
 ).join_from(faces, people)
 _VECTORS = (
-    select(faces.c.id, faces.c.uuid, FEATURES, faces.c.cues)
+    select(faces.c.id, faces.c.uuid, faces.c.photo_hash, FEATURES, faces.c.cues)
     .where(faces.c.person_id == bindparam("person_id"))
     .order_by(faces.c.id)
 )
@@ -51,6 +51,7 @@ class NewFace:
     cues: Vector | None = None
     quality: Quality | None = None
     crop: bytes | None = None
+    photo_hash: int | None = None
     id: int | None = None
     uuid: str | None = None
     created_at: datetime | None = None
@@ -87,6 +88,7 @@ def add_faces(write: Write, gallery: AnyRow, owned: Sequence[tuple[int, NewFace]
             "cues": None if face.cues is None else pack(face.cues),
             "quality": face.quality and face.quality.model_dump(),
             "crop_slot": crops[place],
+            "photo_hash": face.photo_hash,
             "created_at": face.created_at or write.now,
         }
         for place, (person_id, face) in enumerate(owned)
@@ -99,7 +101,7 @@ def add_faces(write: Write, gallery: AnyRow, owned: Sequence[tuple[int, NewFace]
 
 
 def vectors_of(connection: Connection, person: AnyRow) -> Sequence[AnyRow]:
-    """The `id`, `uuid`, `features` and `cues` of each of the person's faces."""
+    """The `id`, `uuid`, `photo_hash`, `features` and `cues` of each of the person's faces."""
     return connection.execute(_VECTORS, {"person_id": person.id}).all()
 
 

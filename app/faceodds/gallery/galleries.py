@@ -19,7 +19,8 @@ _BY_ID = select(galleries).where(galleries.c.id == bindparam("id"))
 
 def unknown_gallery(name: str) -> NotFoundError:
     return NotFoundError(
-        "unknown_gallery", f"There is no gallery {name!r}. POST /v1/galleries makes one."
+        "unknown_gallery",
+        f"There is no gallery {name!r}. Make it with `faceodds galleries create` or the API.",
     )
 
 

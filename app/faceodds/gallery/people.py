@@ -65,13 +65,13 @@ def person_labelled(connection: Connection, gallery_id: int, label: str) -> AnyR
 
 
 def first_taken_label(connection: Connection, gallery_id: int, labels: Sequence[str]) -> str | None:
-    """The id of somebody in the gallery who has one of these labels."""
-    query = select(people.c.uuid, LABEL).where(
+    """One of these labels that somebody in the gallery has."""
+    query = select(people.c.id, LABEL).where(
         people.c.gallery_id == gallery_id,
         people.c.label_bucket.in_(list(map(label_bucket, labels))),
     )
     wanted = set(labels)
-    return next((row.uuid for row in connection.execute(query).all() if row.label in wanted), None)
+    return next((row.label for row in connection.execute(query).all() if row.label in wanted), None)
 
 
 def read_person(connection: Connection, gallery_id: int, person_id: str) -> AnyRow:

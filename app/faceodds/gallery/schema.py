@@ -103,6 +103,7 @@ faces = Table(
     Column("cues", LargeBinary),  # likewise; null for a face that came as an embedding
     Column("quality", JSON(none_as_null=True)),
     Column("crop_slot", Id),
+    Column("photo_hash", Id),  # tells a photo that is sent again, whatever the encoder is by then
     # The same from the next encoder, until all faces have them.
     Column("next_features_slot", Id),
     Column("next_cues", LargeBinary),

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 from faceodds.calls import DEFAULT_MEASURE
 from faceodds.gallery.follower import LiveGallery
 from faceodds.gallery.neighbours import Pairs
-from faceodds_model.decision import pair_rates
+from faceodds_model.decision import default_false_match_rate, pair_rates
 from faceodds_model.model import Model
 
 # So that a page of groups has a bounded size, a larger group is listed in parts.
@@ -37,7 +37,10 @@ class PairJudge:
         self._model = model
         self._cohort = gallery.index.cohort
         self._comparisons = max(faces * (faces - 1) // 2, 1)
-        ceiling = gallery.max_false_match_rate or MAX_RATE_PER_PAIR
+        people = max(gallery.index.people, 1)
+        # What a search would name is always listed, if the budget allows.
+        usual = max(MAX_RATE_PER_PAIR, default_false_match_rate(people) / people)
+        ceiling = gallery.max_false_match_rate or usual
         self._max_rate = min(max_false_pairs / self._comparisons, ceiling)
 
     def within_budget(self, pairs: Pairs) -> PairTable:

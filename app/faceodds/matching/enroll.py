@@ -1,5 +1,6 @@
 """Add faces to people. The slow part, reading the photo, is done before the transaction opens."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -58,6 +59,7 @@ def prepare_enrollment(caller: Caller, call: EnrollCall) -> Pending:
             cues=face.cues if face else None,
             quality=seen.quality,
             crop=service.pipeline.crop(face) if face and gallery.keep_crops else None,
+            photo_hash=_photo_hash(call),
         ),
         template=probe.template,
         also_matches=next(others, None) if probe.usable else None,
@@ -87,8 +89,7 @@ def _store(write: Write, gallery: AnyRow, model: Model, pending: Pending) -> Enr
         person = create_person(write, gallery, call.person, call.metadata)
     else:
         theirs = vectors_of(write.connection, person)
-        features = pack(pending.face.features)
-        face_id = next((face.uuid for face in theirs if face.features == features), None)
+        face_id = _same_face(pending.face, theirs)
         if face_id is None:
             _check_belongs(model, pending, theirs)
         update_person(write, gallery, person, metadata=call.metadata)
@@ -100,6 +101,23 @@ def _store(write: Write, gallery: AnyRow, model: Model, pending: Pending) -> Enr
         created=face_id is None,
         also_matches=pending.also_matches,
     )
+
+
+def _photo_hash(call: EnrollCall) -> int | None:
+    """Of the photo and the choice of its face. Short, as it is compared within one person."""
+    if call.image is None:
+        return None
+    choice = repr((call.face == "central", call.eyes, call.is_crop)).encode()
+    return zlib.crc32(choice, zlib.crc32(call.image))
+
+
+def _same_face(new: NewFace, theirs: Sequence[AnyRow]) -> str | None:
+    """Features alone would not do: they change with the model, and a little with the processor."""
+    features = pack(new.features)
+    for face in theirs:
+        if face.features == features or (new.photo_hash and face.photo_hash == new.photo_hash):
+            return str(face.uuid)
+    return None
 
 
 def _check_belongs(model: Model, pending: Pending, theirs: Sequence[AnyRow]) -> None:

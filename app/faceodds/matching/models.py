@@ -1,5 +1,6 @@
 """Which model a data directory runs, and loading it with its encoder."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -23,9 +24,11 @@ from faceodds_model.model import CARD_FILE, NETWORK_FILE, SHIPPED_MODELS, Model,
 BEST_MODEL, FALLBACK_MODEL = "sface", "builtin"
 _UPGRADE_NOTICE = (
     "The weaker builtin model is in use, not sface. To upgrade, "
-    "stop the service and run: faceodds reencode --model sface (add --weights-dir FOLDER if the "
-    "Hugging Face hub is out of reach)."
+    "stop the service and run: faceodds reencode --model sface (if the Hugging Face hub is out of "
+    "reach, add --weights-dir FOLDER to that and to every start)."
 )
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -80,20 +83,24 @@ def pipeline_for(
     return pipeline
 
 
-def choose_model(settings: Settings, database: Database) -> ModelSource:
-    """The model asked for, else the one that the store remembers, else the best to be had."""
+def choose_model(settings: Settings, database: Database, wanted: str | None = None) -> ModelSource:
+    """The model asked for, else the one that the store remembers, else the best to be had.
+
+    Faces about to be added may come from `wanted`. If that is the best, nothing less will do.
+    """
     with database.read() as connection:
         remembered = connection.execute(select(state.c.model)).scalar()
-    return read_model(settings.model or remembered or _best_available(settings.weights_dir))
+    best = BEST_MODEL if wanted == BEST_MODEL else None
+    return read_model(settings.model or remembered or best or _best_available(settings.weights_dir))
 
 
-def model_in_use(settings: Settings, database: Database) -> ModelSource:
+def model_in_use(settings: Settings, database: Database, wanted: str | None = None) -> ModelSource:
     """As `choose_model`, but a running service's model counts even before the first face."""
     with database.read() as connection:
         running = connection.scalar(select(state.c.running_model))
         if settings.model is None and running and database.is_attended(connection):
             return read_model(running)
-    return choose_model(settings, database)
+    return choose_model(settings, database, wanted)
 
 
 def adopt_model(database: Database, source: ModelSource) -> None:
@@ -150,9 +157,10 @@ def _best_available(weights_dir: Path | None) -> str:
     try:
         for weights in (YUNET, SFACE):
             read_weights(weights, weights_dir)
-    except SetupError:
+    except SetupError as error:
         # Whoever names a folder means sface, and would not want a typo to cost them its accuracy.
         if weights_dir is not None:
             raise
+        logger.warning("%s", error.detail)
         return FALLBACK_MODEL
     return BEST_MODEL

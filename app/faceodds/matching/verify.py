@@ -24,7 +24,10 @@ def verify(caller: Caller, call: VerifyCall) -> Verification:
     with caller.service.database.snapshot() as connection:
         person = person_labelled(connection, gallery.id, call.person)
         if person is None:
-            raise NotFoundError("unknown_person", "This gallery has no person with that label.")
+            raise NotFoundError(
+                "unknown_person",
+                f"The gallery {gallery.name} has no person with that label (case counts).",
+            )
         faces = vectors_of(connection, person)
     if not faces:
         raise ConflictError("person_has_no_faces", "That person has no faces to verify against.")

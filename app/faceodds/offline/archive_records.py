@@ -69,6 +69,7 @@ class FacePart(Part):
     id: RowId
     uuid: Uuid
     quality: Quality | None
+    photo_hash: Count | None
     created_at: AwareDatetime
     sizes: tuple[Count, Count, Count]
 

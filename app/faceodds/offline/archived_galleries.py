@@ -73,6 +73,7 @@ def _read_people(archive: ArchiveReader, name: str) -> list[NewPerson]:
             cues=unpack([cues])[0] if cues else None,
             quality=face.quality,
             crop=crop or None,
+            photo_hash=face.photo_hash,
             id=face.id,
             uuid=face.uuid,
             created_at=face.created_at,

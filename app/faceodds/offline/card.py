@@ -8,8 +8,10 @@ import numpy as np
 
 from faceodds.offline.degrade import DEGRADATIONS
 from faceodds.offline.report_tables import with_interval
-from faceodds_model.evaluation.faces import Faces
-from faceodds_model.evaluation.pairs import tradeoff
+from faceodds_model.evaluation.faces import Faces, Scored
+from faceodds_model.evaluation.pairs import compare_decisions, tradeoff
+from faceodds_model.measures.measure import DEFAULT_MEASURE
+from faceodds_model.model import Model
 from faceodds_model.training.samples import Samples
 from faceodds_model.training.settings import Settings
 from faceodds_model.training.train import Trained
@@ -77,6 +79,17 @@ def held_out_figures(trained: Trained) -> str:
         f"True pairs missed at each false-match rate, among {len(rows):,} held-out photos in which "
         "a face was found, with 95% intervals. No measure was fitted on these people.\n\n"
         + table(("Measure", *rates), lines)
+        + _at_the_default_rate(trained.model, faces)
+    )
+
+
+def _at_the_default_rate(model: Model, faces: Faces) -> str:
+    missed = compare_decisions(Scored(model, DEFAULT_MEASURE, faces)).missed
+    return (
+        f"\n\nThe service is stricter than that, to be safe with people it has not seen: at its "
+        f"defaults, compare would miss {with_interval(missed)} of these true pairs. The fewer the "
+        "people trained on, the wider this margin. Run `faceodds evaluate` on other photos, with "
+        "this model and with the shipped one, before you serve it."
     )
 
 

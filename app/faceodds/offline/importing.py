@@ -84,7 +84,8 @@ def _reencoded(
         faces = []
         for face, outcome in zip(person.faces, outcomes, strict=False):
             if isinstance(outcome, NewFace):
-                faces.append(replace(outcome, uuid=face.uuid, created_at=face.created_at))
+                kept = {name: vars(face)[name] for name in ("photo_hash", "uuid", "created_at")}
+                faces.append(replace(outcome, **kept))
             else:
                 dropped.append(Unmovable(gallery, person.label, str(face.uuid), outcome))
         yield replace(person, faces=faces)
@@ -112,8 +113,8 @@ def _add(write: Write, job: Import, gallery_id: int, people: Sequence[NewPerson]
     if target and (taken := first_taken_label(connection, target.id, labels)):
         raise ConflictError(
             "person_exists",
-            f"The gallery {job.name} already has somebody with a label of the export's: the person "
-            f"{taken}. Name another gallery with --gallery.",
+            f"The gallery {job.name} and the export both have somebody labelled {taken!r}. "
+            "Name another gallery with --gallery.",
         )
     if any(person.faces for person in people):
         write.bind_encoder(job.source.reference, job.source.model.encoder_fingerprint)

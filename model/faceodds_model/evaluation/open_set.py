@@ -83,7 +83,7 @@ def verify_decisions(scored: Scored, size: int, rng: np.random.Generator) -> Dec
         accepted = (rates <= decision.default_false_match_rate(1)) & found.usable[:, None]
         wrong.append((accepted & ~found.is_own).sum(axis=1))
         claims.append((~found.is_own).sum(axis=1))
-        missed.append(~(accepted & found.is_own).any(axis=1)[: len(gallery.own)])
+        missed.append(~(accepted & found.is_own)[: len(gallery.own)].any(axis=1))
     probes = np.concatenate([gallery.probes for gallery in galleries])
     own = np.concatenate([gallery.own for gallery in galleries])
     return Decisions(

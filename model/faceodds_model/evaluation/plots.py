@@ -30,6 +30,7 @@ def cmc_plot(curves: Mapping[str, Ranks]) -> Figure:
     figure, axes = _blank("Rank of the right person (CMC)", "Rank", "Share found by this rank")
     for label, ranks in curves.items():
         axes.plot(range(1, len(ranks.cumulative) + 1), ranks.cumulative, ".-", label=label)
+    axes.set_ylim(min(axes.get_ylim()[0], 0.99), 1.001)
     return _with_legend(figure)
 
 

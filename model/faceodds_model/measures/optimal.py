@@ -59,7 +59,8 @@ class Optimal(Measure):
         evidence = self.tables.look_up(distances.reshape(len(distances), -1))
         # Summed in double precision, so that a pair's score does not depend on its neighbours.
         bare, cued = np.matmul(self.betas, evidence, dtype=np.float64) + self.intercepts[:, None]
-        return -np.where(self._have_cues(a, b), cued, bare).reshape(distances.shape[1:])
+        different: Floats = np.where(self._have_cues(a, b), cued, bare)
+        return -different.reshape(distances.shape[1:])
 
     def _have_cues(self, a: Floats, b: Floats) -> Floats:
         return np.ravel(a[..., self.flag] * b[..., self.flag])

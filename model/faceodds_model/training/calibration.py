@@ -52,10 +52,11 @@ def fit_calibration(
     scales, bare_scales = {}, {}
     for name, measure in measures.items():
         scores = [measure.score(one.probes, one.references) for one in rounds]
-        scales[name] = _fit_scale(rounds, scores, layout, bare=not cued)
+        top = float(measure.score_pairs(rounds[0].references, rounds[0].references).min())
+        scales[name] = _fit_scale(rounds, scores, top, layout, bare=not cued)
         if _uses_cues(measure, rounds[0], bare_rounds[0]):
             scores = [measure.score(one.probes, one.references) for one in bare_rounds]
-        bare_scales[name] = _fit_scale(rounds, scores, layout, bare=True)
+        bare_scales[name] = _fit_scale(rounds, scores, top, layout, bare=True)
     return Calibration(scales, bare_scales)
 
 
@@ -64,7 +65,10 @@ def _uses_cues(measure: Measure, cued: Round, bare: Round) -> bool:
     return not np.array_equal(with_cues, without)
 
 
-def _fit_scale(rounds: list[Round], scores: list[Floats], layout: Layout, *, bare: bool) -> Scale:
+def _fit_scale(
+    rounds: list[Round], scores: list[Floats], top: float, layout: Layout, *, bare: bool
+) -> Scale:
+    """`top` is the least that a face scores against itself."""
     taken = rounds[0].bare(layout) if bare else rounds[0]
     deviate = curves.deviate_curve(scores[0][taken.different])
     deviates = [deviate(found) for found in scores]
@@ -84,7 +88,7 @@ def _fit_scale(rounds: list[Round], scores: list[Floats], layout: Layout, *, bar
     stretch = curves.tail_stretch(standings[taken.different], taken.people)
     stretch += curves.unseen_tail(int(taken.different.sum()))
     return Scale(
-        deviate,
+        curves.reaching_certainty(deviate, top),
         hardness,
         margin,
         curves.log_rate_curve(max(stretch, least_stretch)),

@@ -18,6 +18,7 @@ _LEAST_STRETCH = 0.8
 _FAR_DEVIATE, _FAR_STRETCH = 4.25, 0.3
 # A tail is widened for each deviate by which its pairs fall short of this.
 _TRUSTED_REACH, _UNSEEN_STRETCH = 2.75, 0.6
+_CERTAIN_DEVIATE, _NEAR_COPY = 10.0, 0.15
 _KNOT_SPACING = 0.7
 _EVENTS_TO_MEASURE = 3
 _RATIO_BANDWIDTH = 0.4
@@ -35,6 +36,20 @@ def deviate_curve(strangers: Floats) -> Curve:
     # Tied scores would give a vertical step.
     least_step = 1e-3 * (scores[-1] - scores[0]) or 1.0
     return Curve(_rising(scores, least_step * knots), knots)
+
+
+def reaching_certainty(deviate: Curve, own_score: float) -> Curve:
+    """Steeper just below a face's score against itself, if that would not match otherwise.
+
+    A distance cannot fall below zero, so a straight tail would leave even a copy in doubt.
+    """
+    if own_score <= deviate.x[-1] or deviate(own_score) >= _CERTAIN_DEVIATE:
+        return deviate
+    bend = own_score - _NEAR_COPY * (own_score - deviate.x[-1])
+    return Curve(
+        np.append(deviate.x, [bend, own_score]),
+        np.append(deviate.y, [deviate(bend), _CERTAIN_DEVIATE]),
+    )
 
 
 def deviate_line(deviates: Doubles) -> Curve:

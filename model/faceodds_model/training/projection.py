@@ -118,7 +118,8 @@ def _nuisance(means: Floats, settings: Settings) -> Floats:
     if width < _FEWEST_TO_SPARE_ONE or settings.preset == "paper" or settings.ridge == 0:
         return np.zeros((width, width))
     shifts = means[1:] - means[0]
-    return _MEAN_DISTRUST * np.outer(means[0], means[0]) + _SHIFT_DISTRUST * shifts.T @ shifts
+    along_mean = _MEAN_DISTRUST * np.outer(means[0], means[0])
+    return np.asarray(along_mean + _SHIFT_DISTRUST * shifts.T @ shifts)
 
 
 def _rotation(subspace: _Subspace, ridge: float, width: int) -> Floats:

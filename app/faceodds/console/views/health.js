@@ -66,7 +66,7 @@ async function findings(context, route, check) {
   const section = (title, { element }) => h("section.stack", { "aria-label": title }, h("h2", null, title), element);
   await refresh();
   return [
-    h("p.hint", null, `Checked ${headcount(check.people)} on ${moment(check.finished_at)}. Allowing more false pairs finds more true ones. Twins look like duplicates, so look before you merge.`),
+    h("p.hint", null, `Checked ${headcount(check.people)} on ${moment(check.finished_at)}. With thousands of people, allowing more false pairs finds more true ones. Twins look like duplicates, so look before you merge.`),
     section("Likely duplicates", duplicates),
     section("Faces that do not match their person", misfits),
   ];

@@ -96,7 +96,7 @@ def _straighten(photo: Photo, landmarks: Points) -> Floats:
     places = grid + (pull @ offsets.astype(np.float32)).reshape(grid.shape)
     kernel = np.array([0.25, 0.5, 0.25])
     smoothed = cv2.sepFilter2D(view, cv2.CV_32F, kernel, kernel)
-    bent = cv2.remap(smoothed, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    bent = cv2.remap(smoothed, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     return np.asarray(bent, np.float32)
 
 

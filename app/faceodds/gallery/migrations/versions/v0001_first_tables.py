@@ -63,6 +63,7 @@ def upgrade() -> None:
         sa.Column("cues", sa.LargeBinary),
         sa.Column("quality", sa.JSON),
         sa.Column("crop_slot", Id),
+        sa.Column("photo_hash", Id),
         sa.Column("next_features_slot", Id),
         sa.Column("next_cues", sa.LargeBinary),
         sa.Column("next_quality", sa.JSON),
