@@ -1,10 +1,27 @@
-"""How many cores this process may really use."""
+"""How many cores this process may really use, and whether a job has them to itself."""
 
 import math
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 _CGROUP = Path("/sys/fs/cgroup")
+
+_jobs: list[None] = []  # Appending and popping need no lock.
+
+
+@contextmanager
+def counted_as_job() -> Iterator[None]:
+    _jobs.append(None)
+    try:
+        yield
+    finally:
+        _jobs.pop()
+
+
+def is_only_job() -> bool:
+    return len(_jobs) == 1
 
 
 def usable_cores(cgroup: Path = _CGROUP) -> int:

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from faceodds.cores import counted_as_job, is_only_job
 from faceodds.errors import SetupError
 from faceodds.faces.network import Network, read_graph, take_pixels
 from faceodds.faces.weights import YUNET, read_weights
@@ -28,6 +29,16 @@ def test_outputs_keep_their_order_however_many_threads_share_the_lanes(graph, pi
         answers = pool.map(lambda count: shared.run(pictures[:count]), counts)
         for count, outputs in zip(counts, answers, strict=True):
             np.testing.assert_array_equal(outputs, expected[:count])
+
+
+def test_a_lone_job_gets_the_answers_of_a_busy_process(graph, pictures):
+    network = Network(graph, 2, heavy=True)
+    busy = network.run(pictures)
+    with counted_as_job():
+        assert is_only_job()
+        np.testing.assert_array_equal([network.run([one])[0] for one in pictures], busy)
+        with counted_as_job():
+            assert not is_only_job()
 
 
 def test_an_input_that_fails_midway_costs_no_lane(graph, pictures):

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
 
+from faceodds.cores import counted_as_job
 from faceodds.matching.metrics import Metrics
 
 Input = TypeVar("Input")
@@ -27,7 +28,8 @@ class Workers:
             self._waits.observe(time.perf_counter() - queued)
             return context.run(work)
 
-        return await asyncio.get_running_loop().run_in_executor(self._pool, start)
+        with counted_as_job():
+            return await asyncio.get_running_loop().run_in_executor(self._pool, start)
 
     async def map(self, work: Callable[[Input], Output], items: Sequence[Input]) -> list[Output]:
         """Queues few items at a time, so that a batch lets lone requests through."""

@@ -9,8 +9,10 @@ from queue import Empty, LifoQueue
 from types import ModuleType
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
+from faceodds.cores import is_only_job
 from faceodds.errors import SetupError
 from faceodds.faces.face import Floats
 
@@ -19,6 +21,7 @@ Graph = Any
 # A network with one stream runs on the caller's thread, which makes a photo a tenth faster. Each
 # such copy has its own weights, so more threads than this share one copy with many streams.
 _MOST_COPIES = 2
+_MOST_THREADS_FOR_ONE_INPUT = 4
 
 
 def import_openvino() -> ModuleType:
@@ -67,10 +70,13 @@ def take_pixels(graph: Graph, shape: tuple[int, int, int], *, bgr: bool = False)
 class Network:
     """A graph of one fixed-shape input and one output, which `threads` threads can run at once.
 
-    Arithmetic is bf16 where the processor has it, unless `full_precision`.
+    Arithmetic is bf16 where the processor has it, unless `full_precision`. A `heavy` network gets
+    one more copy, which spreads a lone request's input over several cores.
     """
 
-    def __init__(self, graph: Graph, threads: int, *, full_precision: bool = False) -> None:
+    def __init__(
+        self, graph: Graph, threads: int, *, full_precision: bool = False, heavy: bool = False
+    ) -> None:
         core = import_openvino().Core()
         has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         streams = 1 if threads <= _MOST_COPIES else threads
@@ -87,6 +93,15 @@ class Network:
             compiled = core.compile_model(graph, "CPU", settings)
             for _ in range(streams):
                 self._idle.put(_Lane(compiled))
+        self._wide: LifoQueue[_Lane] = LifoQueue()
+        if heavy and threads > 1:
+            cores = min(threads, _MOST_THREADS_FOR_ONE_INPUT)
+            settings |= {"NUM_STREAMS": 1, "INFERENCE_NUM_THREADS": cores}
+            wide = _Lane(core.compile_model(graph, "CPU", settings))
+            # Answers must not depend on the load, and threads may split a sum differently.
+            trial = np.random.default_rng(0).integers(256, size=tuple(graph.input().shape))
+            if np.array_equal(wide.infer(trial), self.run([trial])[0]):
+                self._wide.put(wide)
 
     def run(self, inputs: Iterable[NDArray[Any]]) -> list[Floats]:
         """An output for each input. Several inputs spread over the lanes that are idle."""
@@ -94,11 +109,12 @@ class Network:
         first = list(islice(remaining, 2))
         if len(first) != 1:
             return self._spread(chain(first, remaining))
-        lane = self._idle.get()
+        lanes = self._wide if is_only_job() and not self._wide.empty() else self._idle
+        lane = lanes.get()
         try:
             return [lane.infer(first[0])]
         finally:
-            self._idle.put(lane)
+            lanes.put(lane)
 
     def _spread(self, inputs: Iterable[NDArray[Any]]) -> list[Floats]:
         outputs = []

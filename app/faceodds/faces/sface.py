@@ -26,7 +26,7 @@ class SFaceEncoder:
         self.licences = {"SFace": "Apache-2.0"}
         self.spaces = {"sface": slice(0, self.dimension)}
         graph = take_pixels(_compress_last_layer(read_graph(onnx)), (1, ALIGNED_SIDE, ALIGNED_SIDE))
-        self._network = Network(graph, threads, full_precision=full_precision)
+        self._network = Network(graph, threads, full_precision=full_precision, heavy=True)
 
     def encode(self, faces: Sequence[Face], *, mirror: bool) -> Floats:
         pictures = (view for face in faces for view in _views(face, mirror=mirror))

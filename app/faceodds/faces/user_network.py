@@ -26,7 +26,7 @@ class UserNetworkEncoder:
         try:
             graph.reshape([self._batch, *_FACE_SHAPE])
             # Nobody has measured what bf16 does to this network.
-            self._network = Network(graph, threads, full_precision=True)
+            self._network = Network(graph, threads, full_precision=True, heavy=True)
             trial = self._run(_trial_pictures())
         except (RuntimeError, ValueError) as error:
             raise _refusal("cannot run on 112 x 112 faces") from error
