@@ -13,6 +13,7 @@ import numpy as np
 from benchmarks import against_opencv
 from benchmarks.decision_tables import cell, decision_tables, searches
 from benchmarks.face_sets import face_sets
+from benchmarks.ship_model import figures
 from faceodds.cli.progress import progress_display
 from faceodds.cores import usable_cores
 from faceodds.matching.models import pipeline_for, read_model
@@ -76,6 +77,15 @@ def enrollment(model, sets):
     show(f"{model.name}: quality and the check on labels", heads, rows)
 
 
+def show_arithmetic(options):
+    """The card's figures again. Features are cached apart, since they share f32's fingerprint."""
+    source, cache_dir = read_model("sface"), options.cache_dir and options.cache_dir / "arithmetic"
+    pipeline = pipeline_for(source, options.weights_dir, usable_cores())
+    extraction = Extraction(pipeline, cache_dir, threads=usable_cores())
+    with progress_display() as progress:
+        print(figures(source.model, face_sets(options.data, source.model, extraction, progress)))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -84,10 +94,18 @@ def main():
     parser.add_argument("--weights-dir", type=Path)
     parser.add_argument("--cache-dir", type=Path, help="keep features here between runs")
     parser.add_argument("--plots", type=Path, help="a folder for the reliability plots")
+    parser.add_argument(
+        "--arithmetic",
+        action="store_true",
+        help="only sface, in this processor's arithmetic, not f32",
+    )
     options = parser.parse_args()
+    if options.arithmetic:
+        show_arithmetic(options)
+        return
     for source in map(read_model, options.model or SHIPPED_MODELS):
         model, measure = source.model, options.measure
-        pipeline = pipeline_for(source, options.weights_dir, usable_cores())
+        pipeline = pipeline_for(source, options.weights_dir, usable_cores(), full_precision=True)
         extraction = Extraction(pipeline, options.cache_dir, threads=usable_cores())
         print(f"\n## {model.name} ({model.fingerprint}), {measure}")
         with progress_display() as progress:

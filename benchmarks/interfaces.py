@@ -50,7 +50,7 @@ def commands(work: Workload) -> None:
             ["duplicates"],
             ["keys", "list"],
             ["backup", saved],
-            ["export", "default", saved],
+            ["export", saved],
         ):
             times = []
             for _ in range(3):

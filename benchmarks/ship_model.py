@@ -105,7 +105,10 @@ def main():
     parser.add_argument("--cache-dir", type=Path, help="keep features here between runs")
     options, threads = parser.parse_args(), usable_cores()
     name, data = options.encoder, options.data
-    pipeline = load_pipeline(name, weights_dir=options.weights_dir, threads=threads)
+    # In f32, so that the model does not depend on the processor.
+    pipeline = load_pipeline(
+        name, weights_dir=options.weights_dir, threads=threads, full_precision=True
+    )
     extraction = Extraction(pipeline, options.cache_dir, threads=threads)
     with progress_display() as show:
         gathered = training_set(data, extraction, show)

@@ -25,7 +25,7 @@ def serve(
         int | None, Option(help="Processes. They share out the cores.", show_default="1")
     ] = None,
     full_precision: Annotated[
-        bool | None, Option("--full-precision", help="Run sface in f32 even where bf16 is quicker.")
+        bool | None, Option("--full-precision", help="Run sface in f32, which is slower.")
     ] = None,
     queue_size: Annotated[
         int | None, Option(help="Requests in progress before a 503.", show_default="256")

@@ -35,6 +35,10 @@ def import_openvino() -> ModuleType:
     return openvino  # type: ignore[no-any-return]
 
 
+def has_bf16() -> bool:
+    return "BF16" in import_openvino().Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+
+
 def read_graph(onnx: bytes) -> Graph:
     openvino = import_openvino()
     try:
@@ -78,10 +82,9 @@ class Network:
         self, graph: Graph, threads: int, *, full_precision: bool = False, heavy: bool = False
     ) -> None:
         core = import_openvino().Core()
-        has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         streams = 1 if threads <= _MOST_COPIES else threads
         settings = {
-            "INFERENCE_PRECISION_HINT": "bf16" if has_bf16 and not full_precision else "f32",
+            "INFERENCE_PRECISION_HINT": "bf16" if has_bf16() and not full_precision else "f32",
             "NUM_STREAMS": streams,
             "INFERENCE_NUM_THREADS": streams,
             "ENABLE_CPU_PINNING": False,

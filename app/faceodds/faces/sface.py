@@ -1,5 +1,6 @@
 """The `sface` encoder: OpenCV's YuNet finds faces and its SFace encodes them."""
 
+import platform
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -8,7 +9,15 @@ import numpy as np
 from faceodds.faces.alignment import ALIGNED_SIDE, frame_of, similarity
 from faceodds.faces.exposure import brighten
 from faceodds.faces.face import Cues, Face, Floats, Pixels
-from faceodds.faces.network import Graph, Network, import_openvino, read_graph, take_pixels
+from faceodds.faces.integer_layers import use_integers
+from faceodds.faces.network import (
+    Graph,
+    Network,
+    has_bf16,
+    import_openvino,
+    read_graph,
+    take_pixels,
+)
 from faceodds.faces.pipeline import Pipeline
 from faceodds.faces.weights import SFACE, YUNET, read_weights
 from faceodds.faces.yunet import YuNet
@@ -25,7 +34,10 @@ class SFaceEncoder:
         self.fingerprint = f"{SFACE.sha256} brightened, wider"
         self.licences = {"SFace": "Apache-2.0"}
         self.spaces = {"sface": slice(0, self.dimension)}
-        graph = take_pixels(_compress_last_layer(read_graph(onnx)), (1, ALIGNED_SIDE, ALIGNED_SIDE))
+        # bf16 is already twice as quick as f32, and closer to it than integers are.
+        integers = platform.machine() in ("x86_64", "AMD64") and not (full_precision or has_bf16())
+        graph = (use_integers if integers else _compress_last_layer)(read_graph(onnx))
+        graph = take_pixels(graph, (1, ALIGNED_SIDE, ALIGNED_SIDE))
         self._network = Network(graph, threads, full_precision=full_precision, heavy=True)
 
     def encode(self, faces: Sequence[Face], *, mirror: bool) -> Floats:
@@ -65,7 +77,7 @@ def load_yunet(
 def load_sface(
     weights_dir: Path | None, threads: int = 1, *, full_precision: bool = False
 ) -> Pipeline:
-    """`full_precision` keeps to f32 on a processor that has bf16."""
+    """`full_precision` keeps to f32, where bf16 or integers would be quicker."""
     encoder = SFaceEncoder(read_weights(SFACE, weights_dir), threads, full_precision=full_precision)
     return Pipeline(
         "sface", load_yunet(weights_dir, threads, full_precision=full_precision), encoder
