@@ -18,7 +18,7 @@ _LEAST_STRETCH = 0.8
 _FAR_DEVIATE, _FAR_STRETCH = 4.25, 0.3
 # A tail is widened for each deviate by which its pairs fall short of this.
 _TRUSTED_REACH, _UNSEEN_STRETCH = 2.75, 0.6
-_CERTAIN_DEVIATE, _NEAR_COPY = 10.0, 0.15
+_BEYOND_STRANGERS, _CERTAIN_DEVIATE, _NEAR_COPY = 5.0, 10.0, 0.15
 _KNOT_SPACING = 0.7
 _EVENTS_TO_MEASURE = 3
 _RATIO_BANDWIDTH = 0.4
@@ -39,13 +39,13 @@ def deviate_curve(strangers: Floats) -> Curve:
 
 
 def reaching_certainty(deviate: Curve, own_score: float) -> Curve:
-    """Steeper just below a face's score against itself, if that would not match otherwise.
+    """Steeper just below a face's score against itself, if strangers come nowhere near that.
 
-    A distance cannot fall below zero, so a straight tail would leave even a copy in doubt.
+    A distance cannot fall below zero, so a straight tail would leave a poor face's copy in doubt.
     """
-    if own_score <= deviate.x[-1] or deviate(own_score) >= _CERTAIN_DEVIATE:
-        return deviate
     bend = own_score - _NEAR_COPY * (own_score - deviate.x[-1])
+    if deviate(bend) < _BEYOND_STRANGERS or deviate(own_score) >= _CERTAIN_DEVIATE:
+        return deviate
     return Curve(
         np.append(deviate.x, [bend, own_score]),
         np.append(deviate.y, [deviate(bend), _CERTAIN_DEVIATE]),
