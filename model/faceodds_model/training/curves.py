@@ -72,7 +72,7 @@ def tail_stretch(standings: Doubles, people: int) -> float:
 
 def unseen_tail(pairs: int) -> float:
     """Further stretch where the pairs are too few to show whether the tail is heavy."""
-    return _UNSEEN_STRETCH * max(_TRUSTED_REACH - _reach(pairs), 0)
+    return _UNSEEN_STRETCH * max(_TRUSTED_REACH - _reach(pairs, shortest=0.75), 0)
 
 
 def measured_rate(different: Flags) -> float:
@@ -101,8 +101,8 @@ def log_ratio_curve(own: Doubles, stretch: float) -> Curve:
     )
 
 
-def _reach(count: int) -> float:
-    return max(float(-ndtri(min(_SCORES_BEYOND / count, 0.5))), _SHORTEST_REACH)
+def _reach(count: int, shortest: float = _SHORTEST_REACH) -> float:
+    return max(float(-ndtri(min(_SCORES_BEYOND / count, 0.5))), shortest)
 
 
 def _rising(values: Doubles, floor: Doubles) -> Doubles:
