@@ -113,9 +113,9 @@ def test_a_model_calibrated_on_a_gallery_serves_that_gallery(photos, weights_dir
     with Server(data, "--weights-dir", weights_dir) as server:
         for folder in folders:
             server.ask("enroll", folder / "1.pgm", person=folder.name)
-        before = server.ask("identify", folders[0] / "2.pgm")["faces"][0]["match"]
+        before = server.ask("verify", folders[0] / "2.pgm", person=folders[0].name)
         run("calibrate", "--gallery", "default", "--data-dir", data, "-o", tmp_path / "ours")
     with Server(data, "--weights-dir", weights_dir, "--model", tmp_path / "ours") as server:
-        after = server.ask("identify", folders[0] / "2.pgm")["faces"][0]["match"]
-    assert (after["person"], after["score"]) == (folders[0].name, before["score"])
+        after = server.ask("verify", folders[0] / "2.pgm", person=folders[0].name)
+    assert (after["match"], after["score"]) == (True, before["score"])
     assert not np.isclose(after["false_match_rate"], before["false_match_rate"], atol=0)
