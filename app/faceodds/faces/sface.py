@@ -2,7 +2,6 @@
 
 import platform
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -79,9 +78,7 @@ def load_sface(
     weights_dir: Path | None, threads: int = 1, *, full_precision: bool = False
 ) -> Pipeline:
     """`full_precision` keeps to f32, where bf16 or integers would be quicker."""
-    onnx = read_weights(SFACE, weights_dir)
-    import_openvino()
-    with ThreadPoolExecutor(1) as pool:  # Compiling the networks is a third of start-up.
-        encoder = pool.submit(SFaceEncoder, onnx, threads, full_precision=full_precision)
-        finder = load_yunet(weights_dir, threads, full_precision=full_precision)
-        return Pipeline("sface", finder, encoder.result())
+    encoder = SFaceEncoder(read_weights(SFACE, weights_dir), threads, full_precision=full_precision)
+    return Pipeline(
+        "sface", load_yunet(weights_dir, threads, full_precision=full_precision), encoder
+    )
