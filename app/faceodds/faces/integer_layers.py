@@ -37,6 +37,23 @@ def use_integers(graph: Graph) -> Graph:
     return graph
 
 
+def compress_last_layer(graph: Graph) -> Graph:
+    """Only stores two thirds of the weights as bytes: 20 MB less a copy, for 1e-5 of a cosine."""
+    (layer,) = (node for node in graph.get_ops() if node.get_type_name() == "MatMul")
+    layer.input(1).replace_source_output(_as_bytes(_constant(layer, 1))[0].output(0))
+    return graph
+
+
+def _as_bytes(weights: Floats) -> tuple[Node, Floats]:
+    """A node that holds them as bytes, with a scale for each output, and the values it gives."""
+    ops = import_openvino().opset13
+    inputs = tuple(range(1, weights.ndim))
+    scales = np.abs(weights).max(axis=inputs, keepdims=True) / _LARGEST_WEIGHT
+    levels = np.rint(weights / scales)
+    stored = ops.convert(ops.constant(levels.astype(np.int8)), "f32")
+    return ops.multiply(stored, scales), levels * scales
+
+
 def _convolved(source: Node, ends: Floats, kernels: Floats) -> Node:
     """`ends` has values of each channel that span its range. There must be no padding."""
     ops = import_openvino().opset13
@@ -49,11 +66,8 @@ def _convolved(source: Node, ends: Floats, kernels: Floats) -> Node:
     limits = map(by_channel, (low, low + _INPUT_STEPS * steps, 0, _INPUT_STEPS))
     inputs = ops.fake_quantize(source, *limits, _INPUT_STEPS + 1)
 
-    kernels = (kernels * steps[:, None, None]).astype(np.float32)
-    scales = np.abs(kernels).max(axis=(1, 2, 3), keepdims=True) / _LARGEST_WEIGHT
-    levels = np.rint(kernels / scales)
-    weights = ops.multiply(ops.convert(ops.constant(levels.astype(np.int8)), "f32"), scales)
-    offsets = (levels * scales).sum(axis=(2, 3)) @ (low / steps)
+    weights, rounded = _as_bytes((kernels * steps[:, None, None]).astype(np.float32))
+    offsets = rounded.sum(axis=(2, 3)) @ (low / steps)
     outputs = ops.convolution(inputs, weights, [1, 1], [0, 0], [0, 0], [1, 1])
     return ops.add(outputs, by_channel(offsets))
 

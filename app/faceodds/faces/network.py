@@ -4,6 +4,7 @@ import sys
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from itertools import chain, islice
 from queue import Empty, LifoQueue
 from types import ModuleType
@@ -35,6 +36,7 @@ def import_openvino() -> ModuleType:
     return openvino  # type: ignore[no-any-return]
 
 
+@cache
 def has_bf16() -> bool:
     return "BF16" in import_openvino().Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 

@@ -9,12 +9,10 @@ import numpy as np
 from faceodds.faces.alignment import ALIGNED_SIDE, frame_of, similarity
 from faceodds.faces.exposure import brighten
 from faceodds.faces.face import Cues, Face, Floats, Pixels
-from faceodds.faces.integer_layers import use_integers
+from faceodds.faces.integer_layers import compress_last_layer, use_integers
 from faceodds.faces.network import (
-    Graph,
     Network,
     has_bf16,
-    import_openvino,
     read_graph,
     take_pixels,
 )
@@ -36,7 +34,7 @@ class SFaceEncoder:
         self.spaces = {"sface": slice(0, self.dimension)}
         # bf16 is already twice as quick as f32, and closer to it than integers are.
         integers = platform.machine() in ("x86_64", "AMD64") and not (full_precision or has_bf16())
-        graph = (use_integers if integers else _compress_last_layer)(read_graph(onnx))
+        graph = (use_integers if integers else compress_last_layer)(read_graph(onnx))
         graph = take_pixels(graph, (1, ALIGNED_SIDE, ALIGNED_SIDE))
         self._network = Network(graph, threads, full_precision=full_precision, heavy=True)
 
@@ -54,17 +52,6 @@ def _views(face: Face, *, mirror: bool) -> Iterator[Pixels]:
     yield brighten(wider, brightness)
     if mirror:  # Framed differently, the two views' errors cancel better.
         yield np.fliplr(brighten(face.aligned, brightness))
-
-
-def _compress_last_layer(graph: Graph) -> Graph:
-    """Keep two thirds of the weights as bytes: 20 MB less a copy, for 1e-5 of a cosine."""
-    ops = import_openvino().opset13
-    (layer,) = (node for node in graph.get_ops() if node.get_type_name() == "MatMul")
-    weights = layer.input_value(1).get_node().get_data()
-    scales = np.abs(weights).max(axis=1, keepdims=True) / 127
-    levels = ops.convert(ops.constant(np.rint(weights / scales).astype(np.int8)), "f32")
-    layer.input(1).replace_source_output(ops.multiply(levels, ops.constant(scales)).output(0))
-    return graph
 
 
 def load_yunet(
