@@ -19,7 +19,7 @@ _DECODERS = (
     ("PNG", rb"\x89PNG\r\n\x1a\n", "PIL.PngImagePlugin", "PngImageFile"),
     ("WebP", rb"RIFF....WEBP", "PIL.WebPImagePlugin", "WebPImageFile"),
     ("AVIF", rb"....ftyp(....){0,8}avi[fs]", "PIL.AvifImagePlugin", "AvifImageFile"),
-    ("HEIC", rb"....ftyp(he[iv][cxms]|m[is]f1)", "pi_heif.as_plugin", "HeifImageFile"),
+    ("HEIC", rb"....ftyp(he[iv][cxms]|m[is]f1)", "pillow_heif.as_plugin", "HeifImageFile"),
     ("TIFF", rb"II[*+]\x00|MM\x00[*+]", "PIL.TiffImagePlugin", "TiffImageFile"),
     ("BMP", rb"BM.{13}\x00\x00\x00", "PIL.BmpImagePlugin", "BmpImageFile"),
     ("GIF", rb"GIF8[79]a", "PIL.GifImagePlugin", "GifImageFile"),
