@@ -13,7 +13,7 @@ from tests.support.photos import opened
 from tests.support.server import Server, body_of, clean_environment
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 # An HTTP error fails the example. Exit status 1 from faceodds is a clean "no", and does not.
 SHELL_PRELUDE = """
