@@ -13,18 +13,18 @@ import numpy as np
 from benchmarks import against_opencv
 from benchmarks.decision_tables import cell, decision_tables, searches
 from benchmarks.face_sets import face_sets
-from benchmarks.ship_model import figures
 from faceodds.cli.progress import progress_display
-from faceodds.cores import usable_cores
-from faceodds.matching.models import pipeline_for, read_model
-from faceodds.offline.card import table
-from faceodds.offline.report_tables import percent
-from faceodds.offline.training_set import Extraction
+from faceodds.engine.models import pipeline_for, read_model
+from faceodds.modelling.card import table
+from faceodds.modelling.report_tables import percent
+from faceodds.modelling.training_set import Extraction
+from faceodds.process.cores import usable_cores
 from faceodds_model.decision import is_someone_else
 from faceodds_model.evaluation.faces import Scored, pair_masks
 from faceodds_model.evaluation.plots import reliability_plot
 from faceodds_model.measures.measure import DEFAULT_MEASURE
 from faceodds_model.model import SHIPPED_MODELS
+from tools.ship_model import figures
 
 FACES_EACH = (1, 2, 5, 9)
 PLOTTED = {"LFW": (3, 100, 2500), "ORL": (20,), "CFP frontal": (100,)}

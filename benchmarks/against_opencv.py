@@ -8,19 +8,19 @@ import numpy as np
 
 from benchmarks.face_sets import lfw_report_photos
 from benchmarks.opencv_peer import PUBLISHED_THRESHOLD, OpenCVPeer
-from benchmarks.ship_model import SETTINGS, training_set
-from faceodds.offline.evaluate import encode, faces_of, pair_scores
-from faceodds.offline.feature_cache import open_cache
-from faceodds.offline.pairs_file import read_pairs
-from faceodds.offline.photos import read_labelled_photos
-from faceodds.offline.report_tables import percent, with_interval
-from faceodds.offline.train import source_of
+from faceodds.datasets.feature_cache import open_cache
+from faceodds.datasets.pairs_file import read_pairs
+from faceodds.datasets.photos import read_labelled_photos
+from faceodds.modelling.evaluate import encode, faces_of, pair_scores
+from faceodds.modelling.report_tables import percent, with_interval
+from faceodds.modelling.train import source_of
 from faceodds_model.evaluation.faces import Faces
 from faceodds_model.evaluation.galleries import draw_galleries
 from faceodds_model.evaluation.pairs import tradeoff
 from faceodds_model.evaluation.rates import fold_accuracies
 from faceodds_model.measures.measure import DEFAULT_MEASURE
 from faceodds_model.training.fit import fit_optimal
+from tools.ship_model import SETTINGS, training_set
 
 HEADS = ["Pipeline", "Missed at 1 in 10,000", "10-fold accuracy", "Strangers named, 2,500 people"]
 FALSE_MATCH_RATE = 1e-4

@@ -15,7 +15,7 @@ import typer
 
 from benchmarks.scale import fill_store
 from benchmarks.synthetic import real_faces
-from faceodds.matching.models import pipeline_for, read_model
+from faceodds.engine.models import pipeline_for, read_model
 from faceodds.settings import Settings
 
 CROP_BYTES = 8000

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from faceodds.offline.card import table
-from faceodds.offline.report_tables import percent
+from faceodds.modelling.card import table
+from faceodds.modelling.report_tables import percent
 from faceodds_model.evaluation.faces import Scored
 from faceodds_model.evaluation.open_set import identify_decisions, verify_decisions
 from faceodds_model.evaluation.pairs import compare_decisions

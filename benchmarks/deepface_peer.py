@@ -12,7 +12,8 @@ import httpx
 
 from benchmarks.load import request_bytes
 from benchmarks.opencv_peer import dequantised
-from faceodds.faces.weights import SFACE, YUNET, read_weights
+from faceodds.faces.encoders.registry import SFACE, YUNET
+from faceodds.faces.runtime.weights import read_weights
 from tests.support.assets import CACHE
 from tests.support.server import free_port
 

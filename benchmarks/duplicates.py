@@ -14,13 +14,13 @@ import numpy as np
 from benchmarks.load import request_bytes, time_each
 from benchmarks.synthetic import Encoded, RealFaces, gallery_chunks, real_faces
 from faceodds.checks import DEFAULT_FALSE_PAIRS
-from faceodds.gallery.database import open_database
-from faceodds.gallery.faces import NewFace
-from faceodds.gallery.galleries import gallery_named
-from faceodds.gallery.people import NewPerson, add_people
-from faceodds.matching.models import ModelSource, pipeline_for, read_model
+from faceodds.engine.models import ModelSource, pipeline_for, read_model
 from faceodds.records import DEFAULT_GALLERY
 from faceodds.settings import Settings
+from faceodds.store.database import open_database
+from faceodds.store.faces import NewFace
+from faceodds.store.galleries import gallery_named
+from faceodds.store.people import NewPerson, add_people
 from tests.support.server import Server, body_of
 
 GALLERY = f"/v1/galleries/{DEFAULT_GALLERY}"

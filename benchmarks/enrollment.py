@@ -10,8 +10,8 @@ from benchmarks.deepface_peer import deepface_request, serve_deepface
 from benchmarks.load import photo_request, request_bytes, send_all
 from benchmarks.photos import clients
 from benchmarks.workload import Workload
-from faceodds.cores import usable_cores
-from faceodds.offline.photos import LabelledPhoto
+from faceodds.datasets.photos import LabelledPhoto
+from faceodds.process.cores import usable_cores
 from tests.support.photos import as_base64
 from tests.support.server import Server, run_faceodds
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from faceodds.offline.evaluate import encode, faces_of
-from faceodds.offline.photos import read_labelled_photos
-from faceodds.offline.training_set import albums_of
+from faceodds.datasets.photos import read_labelled_photos
+from faceodds.modelling.evaluate import encode, faces_of
+from faceodds.modelling.training_set import albums_of
 
 PHOTOS_PER_PERSON = 20
 DEGRADATIONS = ("dark", "blurred")

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from onnx import numpy_helper
 from onnx.reference import ReferenceEvaluator
 
-from faceodds.faces.weights import SFACE, YUNET, read_weights
+from faceodds.faces.encoders.registry import SFACE, YUNET
+from faceodds.faces.runtime.weights import read_weights
 
 # OpenCV's published cosine for "same person".
 PUBLISHED_THRESHOLD = 0.363

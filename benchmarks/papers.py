@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from faceodds.faces.encoders import load_pipeline
-from faceodds.offline.card import table
-from faceodds.offline.features import extract_features
-from faceodds.offline.photos import read_labelled_photos
-from faceodds.offline.training_set import albums_of
+from faceodds.datasets.features import extract_features
+from faceodds.datasets.photos import read_labelled_photos
+from faceodds.faces.encoders.registry import load_pipeline
+from faceodds.modelling.card import table
+from faceodds.modelling.training_set import albums_of
 from faceodds_model.evaluation.rates import thresholds_at
 from faceodds_model.measures.geometric import Liu
 from faceodds_model.training import baselines

@@ -15,7 +15,7 @@ from benchmarks.deepface_peer import SEARCH_METHODS, deepface_request, serve_dee
 from benchmarks.load import photo_request, requests_per_second, send_all, time_each
 from benchmarks.opencv_peer import OpenCVPeer
 from benchmarks.workload import GALLERY_PEOPLE, Workload
-from faceodds.cores import usable_cores
+from faceodds.process.cores import usable_cores
 from tests.support.server import Server
 
 ROUNDS = 5

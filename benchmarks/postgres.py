@@ -22,16 +22,16 @@ from benchmarks.scale import fill_store
 from benchmarks.search import TOP, exact_top, search
 from benchmarks.synthetic import Floats, real_faces
 from benchmarks.workload import Workload
-from faceodds.gallery import codes
-from faceodds.gallery.database import Database, open_database
-from faceodds.gallery.follower import Index
-from faceodds.gallery.galleries import gallery_named
-from faceodds.gallery.index import GalleryIndex
-from faceodds.gallery.pgvector_index import PgvectorIndex
-from faceodds.gallery.searchable import faces_of_gallery
-from faceodds.matching.models import adopt_model, pipeline_for, read_model
+from faceodds.engine.gallery_cache import Index
+from faceodds.engine.models import adopt_model, pipeline_for, read_model
+from faceodds.index.gallery_index import GalleryIndex
 from faceodds.records import DEFAULT_GALLERY
 from faceodds.settings import Settings
+from faceodds.store.database import Database, open_database
+from faceodds.store.galleries import gallery_named
+from faceodds.store.pgvector import codes
+from faceodds.store.pgvector.index import PgvectorIndex
+from faceodds.store.searchable import faces_of_gallery
 from faceodds_model.measures.measure import DEFAULT_MEASURE
 from faceodds_model.model import Model
 from tests.support.postgres import any_server, new_database

@@ -10,13 +10,13 @@ from benchmarks.load import photo_request, request_bytes, requests_per_second, t
 from benchmarks.photos import clients
 from benchmarks.synthetic import Encoded, gallery_chunks, real_faces
 from benchmarks.workload import Workload
-from faceodds.gallery.database import open_database
-from faceodds.gallery.faces import NewFace
-from faceodds.gallery.galleries import gallery_named
-from faceodds.gallery.people import NewPerson, add_people
-from faceodds.matching.models import ModelSource, pipeline_for, read_model
+from faceodds.engine.models import ModelSource, pipeline_for, read_model
 from faceodds.records import DEFAULT_GALLERY
 from faceodds.settings import Settings
+from faceodds.store.database import open_database
+from faceodds.store.faces import NewFace
+from faceodds.store.galleries import gallery_named
+from faceodds.store.people import NewPerson, add_people
 from tests.support.server import Server
 
 SIZES = (1000, 1_000_000)

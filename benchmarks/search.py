@@ -18,9 +18,9 @@ import typer
 from threadpoolctl import threadpool_limits
 
 from benchmarks.synthetic import Encoded, Floats, Ids, gallery_chunks, real_faces
-from faceodds.faces.encoders import load_pipeline
-from faceodds.gallery.index import GalleryIndex
-from faceodds.gallery.rows import Faces
+from faceodds.faces.encoders.registry import load_pipeline
+from faceodds.index.gallery_index import GalleryIndex
+from faceodds.index.rows import Faces
 from faceodds_model.decision import Ranking, rank_people
 from faceodds_model.measures.measure import DEFAULT_MEASURE
 from faceodds_model.model import Model, shipped_folder

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from faceodds.datasets.features import extract_features
+from faceodds.datasets.photos import read_labelled_photos
 from faceodds.faces.pipeline import Pipeline
-from faceodds.offline.features import extract_features
-from faceodds.offline.photos import read_labelled_photos
 
 Floats = NDArray[np.float32]
 Ids = NDArray[np.int64]

@@ -9,7 +9,7 @@ import time
 
 import numpy as np
 
-from faceodds.offline.training_set import storage_type
+from faceodds.modelling.training_set import storage_type
 from faceodds_model.training.fit import Source
 from faceodds_model.training.samples import Samples
 from faceodds_model.training.settings import PRESETS, Settings

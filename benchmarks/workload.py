@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from faceodds.offline.photos import LabelledPhoto, read_labelled_photos
+from faceodds.datasets.photos import LabelledPhoto, read_labelled_photos
 
 GALLERY_PEOPLE = 1000
 LARGE_PHOTOS = 8

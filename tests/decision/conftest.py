@@ -1,9 +1,9 @@
 import pytest
 
-from faceodds.faces.encoders import load_pipeline
-from faceodds.offline.evaluate import faces_of
-from faceodds.offline.features import extract_features
-from faceodds.offline.photos import read_labelled_photos
+from faceodds.datasets.features import extract_features
+from faceodds.datasets.photos import read_labelled_photos
+from faceodds.faces.encoders.registry import load_pipeline
+from faceodds.modelling.evaluate import faces_of
 from faceodds_model.model import Model, shipped_folder
 from faceodds_model.training.fit import Source
 from faceodds_model.training.settings import Settings

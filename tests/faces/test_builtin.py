@@ -8,11 +8,11 @@ from sklearn.datasets import load_sample_images
 
 from faceodds.errors import SetupError
 from faceodds.faces.alignment import MIRRORED
-from faceodds.faces.builtin.arrays import FINDER_FILE, PROJECTION_FILE, SHIPPED_FOLDER
-from faceodds.faces.builtin.descriptors import describe
-from faceodds.faces.builtin.parts import load_builtin
-from faceodds.faces.encoders import load_pipeline
-from faceodds.faces.photo import open_photo
+from faceodds.faces.encoders.builtin.descriptors import describe
+from faceodds.faces.encoders.builtin.encoder import load_builtin
+from faceodds.faces.encoders.registry import load_pipeline
+from faceodds.faces.images.photo import open_photo
+from faceodds.faces.runtime.linear_maps import DETECTOR_FILE, PROJECTION_FILE, SHIPPED_FOLDER
 from tests.support.photos import encoded, group, opened
 
 
@@ -51,7 +51,7 @@ def cosines(probes, references):
 
 
 def placed(portrait, background, width):
-    """Away from the centre, where the finder looks even without the cascade."""
+    """Away from the centre, where the detector looks even without the cascade."""
     face = portrait.resize((width, width * portrait.height // portrait.width))
     background.paste(face, (background.width // 5, background.height // 4))
     return background
@@ -166,9 +166,9 @@ def test_threads_get_the_answers_of_one(builtin, portraits, gallery):
     assert np.array_equal(answers, np.tile(gallery, (4, 1)))
 
 
-@pytest.mark.parametrize("name", [FINDER_FILE, PROJECTION_FILE])
+@pytest.mark.parametrize("name", [DETECTOR_FILE, PROJECTION_FILE])
 def test_damaged_arrays_are_refused_by_name(tmp_path, name):
-    for shipped in (FINDER_FILE, PROJECTION_FILE):
+    for shipped in (DETECTOR_FILE, PROJECTION_FILE):
         shutil.copy(SHIPPED_FOLDER / shipped, tmp_path)
     content = bytearray((tmp_path / name).read_bytes())
     content[len(content) // 2] ^= 0xFF

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from faceodds.faces.builtin import histograms
+from faceodds.faces.images import histograms
 
 
 def stripes(degrees, wavelength):

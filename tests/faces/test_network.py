@@ -3,10 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from faceodds.cores import counted_as_job, is_only_job
 from faceodds.errors import SetupError
-from faceodds.faces.network import Network, read_graph, take_pixels
-from faceodds.faces.weights import YUNET, read_weights
+from faceodds.faces.encoders.registry import YUNET
+from faceodds.faces.runtime.network import Network, read_graph, take_pixels
+from faceodds.faces.runtime.weights import read_weights
+from faceodds.process.cores import counted_as_job, is_only_job
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from faceodds.errors import InvalidInputError, TooLargeError, UnsupportedMediaError
 from faceodds.faces.alignment import similarity
-from faceodds.faces.photo import open_photo
+from faceodds.faces.images.photo import open_photo
 from faceodds.limits import MAX_PHOTO_BYTES
 from tests.support.photos import encoded, opened
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from faceodds.faces.encoders import load_pipeline
-from faceodds.faces.photo import open_photo
-from faceodds.faces.pixels import EYES, HEIGHT, WIDTH
+from faceodds.faces.encoders.pixels import EYES, HEIGHT, WIDTH
+from faceodds.faces.encoders.registry import load_pipeline
+from faceodds.faces.images.photo import open_photo
 from tests.support.photos import blank, encoded, opened
 
 

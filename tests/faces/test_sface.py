@@ -7,20 +7,20 @@ from PIL import Image, ImageFilter
 from sklearn.datasets import load_sample_images
 
 from faceodds.errors import InvalidInputError, TooLargeError
+from faceodds.faces.encoders.registry import SFACE, load_pipeline
 from faceodds.faces.face import CUE_NAMES, Cues
-from faceodds.faces.integer_layers import use_integers
-from faceodds.faces.network import Network, read_graph, take_pixels
-from faceodds.faces.photo import open_photo
+from faceodds.faces.images.photo import open_photo
 from faceodds.faces.quality import judge
-from faceodds.faces.sface import load_sface
-from faceodds.faces.weights import SFACE, read_weights
+from faceodds.faces.runtime.integer_layers import use_integers
+from faceodds.faces.runtime.network import Network, read_graph, take_pixels
+from faceodds.faces.runtime.weights import read_weights
 from faceodds.limits import MAX_FACES_PER_PHOTO
 from tests.support.photos import encoded, group, opened
 
 
 @pytest.fixture(scope="module")
 def sface(weights_dir):
-    return load_sface(weights_dir, threads=2)
+    return load_pipeline("sface", weights_dir=weights_dir, threads=2)
 
 
 @pytest.fixture(scope="module")
@@ -194,7 +194,7 @@ def test_parallel_answers_equal_those_of_a_single_threaded_pipeline(sface, weigh
     def features(pipeline, data):
         return pipeline.encode(pipeline.find(open_photo(data)), mirror=True)
 
-    alone = load_sface(weights_dir, threads=1)
+    alone = load_pipeline("sface", weights_dir=weights_dir, threads=1)
     with ThreadPoolExecutor(4) as pool:
         together = list(pool.map(lambda data: features(sface, data), photos))
     for data, answer in zip(photos, together, strict=True):
@@ -202,7 +202,7 @@ def test_parallel_answers_equal_those_of_a_single_threaded_pipeline(sface, weigh
 
 
 def test_full_precision_has_the_same_fingerprint_and_features(sface, weights_dir, people):
-    exact = load_sface(weights_dir, full_precision=True)
+    exact = load_pipeline("sface", weights_dir=weights_dir, full_precision=True)
     assert exact.fingerprint == sface.fingerprint
     for portrait in people:
         features = [p.encode([only_face(p, portrait)], mirror=False) for p in (sface, exact)]

@@ -3,10 +3,9 @@ import pytest
 from PIL import Image
 
 from faceodds.errors import SetupError
-from faceodds.faces.encoders import load_pipeline
-from faceodds.faces.photo import open_photo
-from faceodds.faces.user_network import UserNetworkEncoder
-from faceodds.faces.weights import YUNET
+from faceodds.faces.encoders.registry import YUNET, load_pipeline
+from faceodds.faces.encoders.user_network import UserNetworkEncoder
+from faceodds.faces.images.photo import open_photo
 from tests.support.networks import POOL, network_weights, write_network
 from tests.support.photos import encoded, opened
 

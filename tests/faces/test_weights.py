@@ -10,11 +10,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from faceodds.errors import SetupError
-from faceodds.faces.weights import YUNET, read_weights
+from faceodds.faces.encoders.registry import YUNET
+from faceodds.faces.runtime.weights import read_weights
 
 FETCH = """
 from faceodds.errors import SetupError
-from faceodds.faces.weights import YUNET, read_weights
+from faceodds.faces.encoders.registry import YUNET
+from faceodds.faces.runtime.weights import read_weights
 try:
     print(len(read_weights(YUNET, None)))
 except SetupError as error:
@@ -27,7 +29,7 @@ def refuse(event, _):
         print(event)
         raise OSError(event)
 sys.addaudithook(refuse)
-from faceodds.faces.sface import load_yunet
+from faceodds.faces.detectors.yunet.detector import load_yunet
 load_yunet(pathlib.Path(sys.argv[1]))
 print([name for name in sys.modules if "telemetry" in name])
 """
@@ -58,7 +60,8 @@ def hub(weights_dir):
 
 
 def run(script, home, *arguments, **variables):
-    environment = {"HOME": str(home), "PATH": os.environ["PATH"], **variables}
+    kept = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
+    environment = {"HOME": str(home), **kept, **variables}
     command = [sys.executable, "-c", script, *arguments]
     return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=60)
 

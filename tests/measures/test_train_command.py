@@ -11,10 +11,10 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from faceodds.cli.main import app
+from faceodds.datasets.features import extract_features
+from faceodds.datasets.photos import LabelledPhoto
 from faceodds.errors import FaceoddsError
-from faceodds.faces.encoders import load_pipeline
-from faceodds.offline.features import extract_features
-from faceodds.offline.photos import LabelledPhoto
+from faceodds.faces.encoders.registry import load_pipeline
 from faceodds_model.model import NETWORK_FILE, Model
 from tests.support.networks import write_network
 

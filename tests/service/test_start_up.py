@@ -11,7 +11,7 @@ import sys
 import httpx
 import pytest
 
-from faceodds.cores import usable_cores
+from faceodds.process.cores import usable_cores
 from tests.support.server import (
     Server,
     bearer,

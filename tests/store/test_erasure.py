@@ -4,10 +4,10 @@ from contextlib import closing
 import pytest
 from sqlalchemy import func, select
 
-from faceodds.gallery import galleries, people, schema
-from faceodds.gallery.database import open_database
-from tests.store.churn import Churn
-from tests.store.marks import MARKED, marks_in, marks_in_files, marks_of, read_without_unlocking
+from faceodds.store import galleries, people, tables
+from faceodds.store.database import open_database
+from tests.support.churn import Churn
+from tests.support.marks import MARKED, marks_in, marks_in_files, marks_of, read_without_unlocking
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def test_no_slot_ever_moves_within_the_file(sqlite, sqlite_settings, sface):
 def test_the_tables_hold_nothing_of_what_was_deleted_or_replaced(database, sface):
     churn = Churn(database, sface, seed=3).run(250)
     with database.read() as connection:
-        rows = [connection.execute(select(table)).all() for table in schema.metadata.sorted_tables]
+        rows = [connection.execute(select(table)).all() for table in tables.metadata.sorted_tables]
     values = (v if isinstance(v, bytes) else repr(v).encode() for t in rows for r in t for v in r)
     assert marks_in(b" ".join(values)) == marks_of(churn.galleries) != set()
 
@@ -63,7 +63,7 @@ def test_the_tables_hold_nothing_of_what_was_deleted_or_replaced(database, sface
 def test_freed_slots_are_used_again(sqlite, sface):
     def slots():
         with sqlite.read() as connection:
-            shelves = schema.texts, schema.vectors, schema.crops
+            shelves = tables.texts, tables.vectors, tables.crops
             return [connection.scalar(select(func.count()).select_from(one)) for one in shelves]
 
     Churn(sqlite, sface).run(60, wholesale=0)

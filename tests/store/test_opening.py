@@ -12,16 +12,16 @@ from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import exc, make_url
 
+from faceodds.access.first_key import ensure_admin_key
+from faceodds.engine.gallery_cache import GalleryCache
+from faceodds.engine.models import adopt_model
 from faceodds.errors import SetupError
-from faceodds.gallery import migrations, schema
-from faceodds.gallery.database import SQLITE_FILE, open_database
-from faceodds.gallery.follower import Follower
-from faceodds.gallery.migrations.upgrade import FORMAT, FORMAT_TABLE, stored_format
-from faceodds.gallery.postgres import Postgres
-from faceodds.matching.first_key import ensure_admin_key
-from faceodds.matching.models import adopt_model
 from faceodds.settings import Settings
-from tests.store.churn import Churn, contents_of
+from faceodds.store import migrations, tables
+from faceodds.store.backends.postgres import Postgres
+from faceodds.store.database import SQLITE_FILE, open_database
+from faceodds.store.migrations.upgrade import FORMAT, FORMAT_TABLE, stored_format
+from tests.support.churn import Churn, contents_of
 from tests.support.server import free_port, run_faceodds
 
 
@@ -29,7 +29,7 @@ def test_the_migrations_make_exactly_the_schema(database):
     assert ScriptDirectory(Path(migrations.__file__).parent).get_current_head() == FORMAT
     with database.read() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": FORMAT_TABLE})
-        assert compare_metadata(context, schema.metadata) == []
+        assert compare_metadata(context, tables.metadata) == []
 
 
 def test_stores_opened_together_migrate_once_and_share_one_key(settings):
@@ -85,7 +85,7 @@ def test_a_damaged_page_is_reported_as_such(sqlite_settings, sface):
         file.write(b"\xff" * 4096)
     damaged = pytest.raises(SetupError, match=r"The store is damaged.*Restore a backup")
     with closing(open_database(sqlite_settings)) as database, damaged:
-        Follower(database, sface.model)
+        GalleryCache(database, sface.model)
 
 
 def test_a_silent_database_is_given_up_once_for_all_who_wait():

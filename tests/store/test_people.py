@@ -1,8 +1,8 @@
 import pytest
 
 from faceodds.errors import ConflictError
-from faceodds.gallery import galleries, people
-from faceodds.gallery.contents import label_bucket
+from faceodds.store import galleries, people
+from faceodds.store.contents import label_bucket
 
 LABELS = ["Zoë Straße", "ZOË STRASSE", "100%_sure", "李小龍", "a/b\\c 'd' \"e\"", "😀" * 255]
 

@@ -3,22 +3,23 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from faceodds.archive.backup import back_up
+from faceodds.archive.reencode import reencode
+from faceodds.archive.restore import restore
+from faceodds.engine.gallery_cache import GalleryCache
+from faceodds.engine.models import adopt_model
 from faceodds.errors import ConflictError, UnavailableError
-from faceodds.gallery import codes, galleries
-from faceodds.gallery.database import open_database
-from faceodds.gallery.faces import NewFace
-from faceodds.gallery.follower import Follower
-from faceodds.gallery.index import GalleryIndex
-from faceodds.gallery.pgvector_index import PgvectorIndex
-from faceodds.matching.models import adopt_model
-from faceodds.offline.backup import back_up
-from faceodds.offline.reencode import reencode
-from faceodds.offline.restore import restore
+from faceodds.index.gallery_index import GalleryIndex
+from faceodds.store import galleries
+from faceodds.store.database import open_database
+from faceodds.store.faces import NewFace
+from faceodds.store.pgvector import codes
+from faceodds.store.pgvector.index import PgvectorIndex
 from faceodds_model.decision import rank_people
-from tests.store.churn import Churn, view_of
-from tests.store.jobs import command, enroll, unwatched
-from tests.store.writers import made_up_embeddings
+from tests.support.churn import Churn, view_of
+from tests.support.jobs import command, enroll, unwatched
 from tests.support.postgres import execute
+from tests.support.writers import made_up_embeddings
 
 
 @pytest.fixture
@@ -53,16 +54,16 @@ def ranking_by(index, model, probe, measure):
 def test_after_random_writes_it_holds_what_memory_would_and_no_more(database, sface):
     adopt_model(database, sface)
     churn, model = Churn(database, sface, seed=6).run(20, wholesale=0), sface.model
-    follower = Follower(database, model)
+    cache = GalleryCache(database, model)
     switch(database, sface)
     for _ in range(5):
         churn.run(20, wholesale=0.5)
-        follower.catch_up()
+        cache.catch_up()
         if len(churn.galleries) > 2:
             switch(database, sface, max(churn.galleries))
     churn.run(40, growth=16, wholesale=0)
-    coded = view_of(follower, model)
-    indexes = {name: gallery.index for name, gallery in follower.galleries.items()}
+    coded = view_of(cache, model)
+    indexes = {name: gallery.index for name, gallery in cache.galleries.items()}
     on = [name for name, index in indexes.items() if isinstance(index, PgvectorIndex)]
     assert coded_faces(database) == sum(indexes[name].faces for name in on) > 0
 
@@ -70,8 +71,8 @@ def test_after_random_writes_it_holds_what_memory_would_and_no_more(database, sf
         switch(database, sface, name, on=False)
     with pytest.raises(UnavailableError, match="has just left pgvector"):
         _ = indexes["default"].cohort
-    assert view_of(follower, model) == coded
-    assert isinstance(follower.gallery("default").index, GalleryIndex)
+    assert view_of(cache, model) == coded
+    assert isinstance(cache.gallery("default").index, GalleryIndex)
     assert coded_faces(database) == 0
 
 
@@ -83,9 +84,9 @@ def test_a_large_gallery_gets_the_decisions_that_memory_gives(database, sface):
     crowd = features[0] + 0.1 * made_up_embeddings(model, 1, 600)
     people = {str(number): [NewFace(own)] for number, own in enumerate(features)}
     enroll(database, sface, people | {"0": [*map(NewFace, crowd)]})
-    in_memory = Follower(database, model).gallery("default").index
+    in_memory = GalleryCache(database, model).gallery("default").index
     switch(database, sface)
-    coded = Follower(database, model).gallery("default").index
+    coded = GalleryCache(database, model).gallery("default").index
     probes = model.project(0.7 * features[:4] + 0.7 * made_up_embeddings(model, 2, 4))
     for probe, measure in zip(probes, ["optimal", "optimal", "cosine", "liu"], strict=True):
         ours, theirs = (ranking_by(one, model, probe, measure) for one in (coded, in_memory))
@@ -101,7 +102,7 @@ def test_codes_are_made_anew_after_retraining_and_after_a_restore(
 ):
     def first_found(database, source):
         adopt_model(database, source)
-        index = Follower(database, source.model).gallery("default").index
+        index = GalleryCache(database, source.model).gallery("default").index
         assert isinstance(index, PgvectorIndex)
         assert coded_faces(database) == len(features)
         return ranking_by(index, source.model, source.model.project(features[:1])[0], "cosine")
@@ -128,7 +129,7 @@ def test_the_command_switches_a_gallery_and_its_codes_follow_a_reencode(
     assert coded_faces(database) == 2
     reencode(database, sface, weights_dir, unwatched, drop_unmovable=False)
     adopt_model(database, sface)
-    assert Follower(database, sface.model).gallery("default").index.faces == 2
+    assert GalleryCache(database, sface.model).gallery("default").index.faces == 2
     assert command("pgvector", "default", "--off", "--database-url", postgres_url)[1] is None
     assert coded_faces(database) == 0
 

@@ -7,15 +7,15 @@ from contextlib import closing, contextmanager
 
 import pytest
 
+from faceodds.engine.gallery_cache import GalleryCache
+from faceodds.engine.models import adopt_model, choose_model
 from faceodds.errors import SetupError, UnavailableError
-from faceodds.gallery.database import open_database
-from faceodds.gallery.follower import Follower
-from faceodds.matching.models import adopt_model, choose_model
 from faceodds.settings import Settings
-from tests.store.churn import Churn
-from tests.store.writers import Writers, made_up_embeddings
+from faceodds.store.database import open_database
+from tests.support.churn import Churn
 from tests.support.postgres import PASSWORD, Cluster
 from tests.support.server import Server, bearer, body_of, problem_of
+from tests.support.writers import Writers, made_up_embeddings
 
 
 @pytest.fixture(scope="module")
@@ -152,7 +152,7 @@ def test_another_model_is_refused_until_every_process_has_stopped(
         with pytest.raises(SetupError, match="A service is running"):
             adopt_model(database, retrained)
     # Like one that lost its lock in an outage, and is back.
-    cut_off = Follower(database, sface.model)
+    cut_off = GalleryCache(database, sface.model)
     adopt_model(database, retrained)
     if enrolled:
         assert choose_model(settings, database).reference == retrained.reference

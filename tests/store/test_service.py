@@ -9,15 +9,15 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from faceodds.gallery.database import open_database
-from faceodds.gallery.faces import NewFace
-from faceodds.gallery.vectors import pack
 from faceodds.settings import Settings
-from tests.store.churn import contents_of
-from tests.store.jobs import command, enroll
-from tests.store.marks import read_without_unlocking
-from tests.store.writers import Writers
+from faceodds.store.database import open_database
+from faceodds.store.embeddings import pack
+from faceodds.store.faces import NewFace
+from tests.support.churn import contents_of
+from tests.support.jobs import command, enroll
+from tests.support.marks import read_without_unlocking
 from tests.support.server import Server, body_of, problem_of, run_faceodds
+from tests.support.writers import Writers
 
 
 @pytest.mark.parametrize("kills", [1, pytest.param(50, marks=pytest.mark.slow)])

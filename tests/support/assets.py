@@ -45,7 +45,8 @@ def _cached(name, fill):
 
 def _fill_weights(folder):
     from faceodds.errors import SetupError
-    from faceodds.faces.weights import SFACE, YUNET, read_weights
+    from faceodds.faces.encoders.registry import SFACE, YUNET
+    from faceodds.faces.runtime.weights import read_weights
 
     try:
         for weights in (YUNET, SFACE):

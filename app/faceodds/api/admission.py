@@ -9,7 +9,7 @@ from fastapi import Request
 from starlette.types import Message
 
 from faceodds.errors import RateLimitedError, TooLargeError, UnavailableError
-from faceodds.gallery.keys import Grant
+from faceodds.store.keys import Grant
 
 _BYTES_IN_FLIGHT = 512 * 1024 * 1024
 _MINUTE = 60.0

@@ -30,9 +30,9 @@ from faceodds.api.routes import (
 )
 from faceodds.api.runtime import Runtime
 from faceodds.api.workers import Workers
+from faceodds.duplicates.runner import CheckRunner
+from faceodds.engine.service import Service
 from faceodds.errors import FaceoddsError
-from faceodds.matching.checker import Checker
-from faceodds.matching.service import Service
 from faceodds.settings import Settings
 
 _UPKEEP_SECONDS = 1.0
@@ -53,9 +53,9 @@ def create_app(service: Service, settings: Settings, threads: int) -> FastAPI:
         lifespan=_lifespan,
     )
     queue = Queue(settings.queue_size)
-    checker = Checker(service, is_busy=lambda: queue.requests > 0)
+    check_runner = CheckRunner(service, is_busy=lambda: queue.requests > 0)
     app.state.runtime = Runtime(
-        service, Workers(threads, service.metrics), queue, RateLimiter(), checker
+        service, Workers(threads, service.metrics), queue, RateLimiter(), check_runner
     )
     for router in (
         matching.router,
@@ -82,7 +82,7 @@ def create_app(service: Service, settings: Settings, threads: int) -> FastAPI:
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     runtime: Runtime = app.state.runtime
     upkeep = asyncio.create_task(_keep_up(runtime.service))
-    with runtime.checker.running():
+    with runtime.check_runner.running():
         yield
     upkeep.cancel()
     runtime.workers.close()
@@ -93,6 +93,6 @@ async def _keep_up(service: Service) -> None:
     """An idle process must also forget the people that another one deleted."""
     while True:
         with suppress(FaceoddsError):
-            await asyncio.to_thread(service.follower.catch_up)
+            await asyncio.to_thread(service.cache.catch_up)
             await asyncio.to_thread(service.database.keep_up)
         await asyncio.sleep(_UPKEEP_SECONDS)

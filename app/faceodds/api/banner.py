@@ -3,7 +3,7 @@
 import logging
 import sys
 
-from faceodds.matching.models import ModelSource, upgrade_notice
+from faceodds.engine.models import ModelSource, upgrade_notice
 from faceodds.settings import Settings
 
 logger = logging.getLogger(__name__)

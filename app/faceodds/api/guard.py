@@ -8,13 +8,13 @@ from fastapi.routing import APIRoute
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
+from faceodds.access.caller import Caller, open_caller
 from faceodds.api.bodies import max_body_bytes
 from faceodds.api.problems import reply_with_problem
 from faceodds.api.runtime import runtime_of
 from faceodds.errors import FaceoddsError, UnauthorizedError
-from faceodds.gallery.keys import digest_of
-from faceodds.matching.caller import Caller, open_caller
 from faceodds.records import Role
+from faceodds.store.keys import digest_of
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 

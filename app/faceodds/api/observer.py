@@ -10,7 +10,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from faceodds.api.logs import request_id
-from faceodds.matching.metrics import Metrics
+from faceodds.process.metrics import Metrics
 
 _PLAIN_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 

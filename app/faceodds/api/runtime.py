@@ -6,8 +6,8 @@ from fastapi import Request
 
 from faceodds.api.admission import Queue, RateLimiter
 from faceodds.api.workers import Workers
-from faceodds.matching.checker import Checker
-from faceodds.matching.service import Service
+from faceodds.duplicates.runner import CheckRunner
+from faceodds.engine.service import Service
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Runtime:
     workers: Workers
     queue: Queue
     rate_limiter: RateLimiter
-    checker: Checker
+    check_runner: CheckRunner
 
 
 def runtime_of(request: Request) -> Runtime:

@@ -13,24 +13,24 @@ from fastapi import FastAPI
 from threadpoolctl import threadpool_limits
 from uvicorn.supervisors import Multiprocess
 
-from faceodds.address import published_address
+from faceodds.access.first_key import ensure_admin_key
 from faceodds.api.app import create_app
 from faceodds.api.banner import announce
 from faceodds.api.logs import configure_logs
 from faceodds.api.routes.metrics import SHARED_FOLDER_VARIABLE
-from faceodds.cores import usable_cores
-from faceodds.errors import SetupError
-from faceodds.gallery.database import Database, open_database
-from faceodds.matching.first_key import ensure_admin_key
-from faceodds.matching.models import (
+from faceodds.engine.models import (
     ModelSource,
     adopt_model,
     choose_model,
     pipeline_for,
     read_model,
 )
-from faceodds.matching.service import open_service
+from faceodds.engine.service import open_service
+from faceodds.errors import SetupError
+from faceodds.process.address import published_address
+from faceodds.process.cores import usable_cores
 from faceodds.settings import Settings
+from faceodds.store.database import Database, open_database
 
 _CHOSEN_MODEL = "FACEODDS_CHOSEN_MODEL"  # from the parent to its worker processes
 

@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
 
-from faceodds.cores import counted_as_job
-from faceodds.matching.metrics import Metrics
+from faceodds.process.cores import counted_as_job
+from faceodds.process.metrics import Metrics
 
 Input = TypeVar("Input")
 Output = TypeVar("Output")

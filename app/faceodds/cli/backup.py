@@ -23,8 +23,8 @@ def backup(
     database_url: DatabaseUrl = None,
 ) -> None:
     """Save the whole store in one file. The service may keep running."""
+    from faceodds.archive.backup import back_up
     from faceodds.cli.progress import progress_display
-    from faceodds.offline.backup import back_up
 
     settings = load_settings(data_dir=data_dir, database_url=database_url, model=model)
     with existing_store(settings) as database, progress_display() as show:
@@ -41,8 +41,8 @@ def restore(
     database_url: DatabaseUrl = None,
 ) -> None:
     """Fill a store from a backup, on SQLite or PostgreSQL. No service may be running on it."""
+    from faceodds.archive import restore as job
     from faceodds.cli.progress import progress_display
-    from faceodds.offline import restore as job
 
     settings = load_settings(data_dir=data_dir, database_url=database_url)
     with progress_display() as show:
@@ -56,8 +56,8 @@ def restore(
 
 def _ensure_key_file(settings: "Settings") -> None:
     """A backup holds no secrets, and the other commands look for one in the data directory."""
-    from faceodds.gallery.database import open_database
-    from faceodds.matching.first_key import key_in_file, make_admin_key
+    from faceodds.access.first_key import key_in_file, make_admin_key
+    from faceodds.store.database import open_database
 
     with closing(open_database(settings)) as database:
         if key_in_file(database, settings.key_file) is None:

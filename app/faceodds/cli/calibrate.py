@@ -17,8 +17,8 @@ from faceodds.cli.photo_options import (
     cache_folder,
     report_passed_over,
 )
-from faceodds.cores import usable_cores
 from faceodds.errors import InvalidInputError
+from faceodds.process.cores import usable_cores
 
 
 def calibrate(
@@ -41,13 +41,13 @@ def calibrate(
 ) -> None:
     """Refit a model's rates on your own photos or gallery, and check them."""
     from faceodds.cli.progress import progress_display
-    from faceodds.gallery.database import open_database
-    from faceodds.matching.models import BEST_MODEL, choose_model, pipeline_for, read_model
-    from faceodds.offline import calibrate as job
-    from faceodds.offline.evaluate import encode, faces_of, sample_photos
-    from faceodds.offline.photos import read_labelled_photos
-    from faceodds.offline.train import prepare_destination, write_model
-    from faceodds.offline.training_set import Extraction
+    from faceodds.datasets.photos import read_labelled_photos
+    from faceodds.engine.models import BEST_MODEL, choose_model, pipeline_for, read_model
+    from faceodds.modelling import calibrate as job
+    from faceodds.modelling.evaluate import encode, faces_of, sample_photos
+    from faceodds.modelling.train import prepare_destination, write_model
+    from faceodds.modelling.training_set import Extraction
+    from faceodds.store.database import open_database
     from faceodds_model.model import NETWORK_FILE
 
     settings = load_settings(

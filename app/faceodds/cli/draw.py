@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from faceodds.cli.text import printable
 from faceodds.errors import InvalidInputError
-from faceodds.faces.photo import open_photo
+from faceodds.faces.images.photo import open_photo
 from faceodds.results import IdentifiedFace
 
 # The copy's long side: enough for a name to be read, and no more than a screen shows.

@@ -16,7 +16,7 @@ from faceodds.cli.text import counted, say, warn
 from faceodds.errors import FaceoddsError
 
 if TYPE_CHECKING:
-    from faceodds.offline.photos import PhotoSet
+    from faceodds.datasets.photos import PhotoSet
     from faceodds.results import Enrollment
 
 Face = Annotated[
@@ -123,8 +123,8 @@ def enroll(
 
 
 def _list_photos(sources: Sequence[Path], person: str | None) -> "PhotoSet":
+    from faceodds.datasets.photos import PhotoSet, read_labelled_photos, read_photos_of
     from faceodds.labels import clean_label
-    from faceodds.offline.photos import PhotoSet, read_labelled_photos, read_photos_of
 
     if person is not None:
         return read_photos_of(clean_label(person), sources)

@@ -17,11 +17,11 @@ from faceodds.cli.photo_options import (
     report_passed_over,
 )
 from faceodds.cli.text import print_table, say
-from faceodds.cores import usable_cores
 from faceodds.errors import InvalidInputError
+from faceodds.process.cores import usable_cores
 
 if TYPE_CHECKING:
-    from faceodds.offline.report_tables import Table
+    from faceodds.modelling.report_tables import Table
 
 ModelOption = Annotated[
     str | None, typer.Option(help="sface, builtin or a model's folder.", show_default="sface")
@@ -52,13 +52,13 @@ def evaluate(
 ) -> None:
     """Measure a model's errors on your own labelled photos."""
     from faceodds.cli.progress import progress_display
-    from faceodds.matching.models import BEST_MODEL, pipeline_for, read_model
-    from faceodds.offline import report_files
-    from faceodds.offline.evaluate import Protocol, evaluate_photos
-    from faceodds.offline.pairs_file import read_pairs
-    from faceodds.offline.photos import read_labelled_photos
-    from faceodds.offline.report_tables import summary_of, tables_of
-    from faceodds.offline.training_set import Extraction
+    from faceodds.datasets.pairs_file import read_pairs
+    from faceodds.datasets.photos import read_labelled_photos
+    from faceodds.engine.models import BEST_MODEL, pipeline_for, read_model
+    from faceodds.modelling import report_files
+    from faceodds.modelling.evaluate import Protocol, evaluate_photos
+    from faceodds.modelling.report_tables import summary_of, tables_of
+    from faceodds.modelling.training_set import Extraction
     from faceodds_model.measures.measure import DEFAULT_MEASURE
 
     settings = load_settings(model=model, weights_dir=weights_dir)

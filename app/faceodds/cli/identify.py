@@ -58,7 +58,7 @@ def identify(
     data_dir: DataDir = None,
 ) -> None:
     """Say who is in photos. The exit status is 1 if nobody is known."""
-    from faceodds.offline.photos import read_photos_of
+    from faceodds.datasets.photos import read_photos_of
 
     check_one_format(as_json, as_csv)
     seen: Counter[str] = Counter()

@@ -26,7 +26,7 @@ def create(
 ) -> None:
     """Make a key and print it. It cannot be shown again."""
     from faceodds.calls import KeyCall
-    from faceodds.gallery.keys import create_key
+    from faceodds.store.keys import create_key
 
     fields = {"name": name, "role": role, "galleries": gallery, "rate_limit": rate_limit}
     call = KeyCall.parse(fields | {"key": key})
@@ -44,7 +44,7 @@ def list_(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     from rich.table import Column, Table
     from rich.text import Text
 
-    from faceodds.gallery.keys import list_keys
+    from faceodds.store.keys import list_keys
 
     settings = load_settings(data_dir=data_dir, database_url=database_url)
     with existing_store(settings) as database, database.read() as connection:
@@ -64,7 +64,7 @@ def list_(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
 @keys.command("revoke")
 def revoke(key_id: str, data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     """Revoke a key by its id. A running service refuses it from the next request on."""
-    from faceodds.gallery.keys import revoke_key
+    from faceodds.store.keys import revoke_key
 
     settings = load_settings(data_dir=data_dir, database_url=database_url)
     with existing_store(settings) as database, database.write() as write:

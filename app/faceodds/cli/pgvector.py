@@ -19,10 +19,10 @@ def pgvector(
 ) -> None:
     """Search a gallery inside PostgreSQL from now on. Writes wait while it is prepared."""
     from faceodds.cli.progress import progress_display
-    from faceodds.gallery import codes
-    from faceodds.gallery.galleries import gallery_named
-    from faceodds.matching.models import adopt_model, model_in_use
-    from faceodds.offline.progress import counting
+    from faceodds.engine.models import adopt_model, model_in_use
+    from faceodds.process.progress import counting
+    from faceodds.store.galleries import gallery_named
+    from faceodds.store.pgvector import codes
 
     settings = load_settings(data_dir=data_dir, database_url=database_url, model=model)
     with existing_store(settings) as database:

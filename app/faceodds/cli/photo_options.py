@@ -9,7 +9,7 @@ import typer
 from faceodds.cli.text import warn
 
 if TYPE_CHECKING:
-    from faceodds.offline.photos import PassedOver
+    from faceodds.datasets.photos import PassedOver
 
 _MOST_SHOWN = 10
 
@@ -27,7 +27,7 @@ Replace = Annotated[bool, typer.Option("--replace", help="Write over an older mo
 
 def cache_folder(cache_dir: Path | None, cache: bool) -> Path | None:
     """Says where, since features are biometric data that the user may want to delete."""
-    from faceodds.offline.feature_cache import default_cache_dir
+    from faceodds.datasets.feature_cache import default_cache_dir
 
     if not cache:
         return None

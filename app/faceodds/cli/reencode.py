@@ -21,9 +21,9 @@ def reencode(
     database_url: DatabaseUrl = None,
 ) -> None:
     """Move every face to another model, from its crop. Run it again to resume."""
+    from faceodds.archive import reencode as job
     from faceodds.cli.progress import progress_display
-    from faceodds.matching.models import read_model
-    from faceodds.offline import reencode as job
+    from faceodds.engine.models import read_model
 
     settings = load_settings(data_dir=data_dir, database_url=database_url, weights_dir=weights_dir)
     source = read_model(model)

@@ -10,10 +10,10 @@ import typer
 from faceodds.cli.text import counted, say
 
 if TYPE_CHECKING:
-    from faceodds.gallery.database import Database
-    from faceodds.offline.archive_records import GalleryPart
-    from faceodds.offline.crop_encoder import Unmovable
+    from faceodds.archive.crop_encoder import Unmovable
+    from faceodds.archive.parts import GalleryPart
     from faceodds.settings import Settings
+    from faceodds.store.database import Database
 
 NewArchive = Annotated[Path, typer.Argument(help="The file to write. Only its owner can read it.")]
 ReplaceArchive = Annotated[bool, typer.Option("--replace", help="Write over an older such file.")]
@@ -25,7 +25,7 @@ DropUnmovable = Annotated[
 @contextmanager
 def existing_store(settings: "Settings") -> Iterator["Database"]:
     """A mistyped place is an error, not an empty store."""
-    from faceodds.gallery.database import open_database
+    from faceodds.store.database import open_database
 
     with closing(open_database(settings, create=False)) as database:
         yield database
@@ -33,7 +33,7 @@ def existing_store(settings: "Settings") -> Iterator["Database"]:
 
 @contextmanager
 def store_made_if_need_be(settings: "Settings") -> Iterator["Database"]:
-    from faceodds.gallery.database import open_database
+    from faceodds.store.database import open_database
 
     with closing(open_database(settings)) as database:
         if database.is_new:
@@ -43,7 +43,7 @@ def store_made_if_need_be(settings: "Settings") -> Iterator["Database"]:
 
 @contextmanager
 def naming_unmovable_faces() -> Iterator[None]:
-    from faceodds.offline.crop_encoder import UnmovableFacesError
+    from faceodds.archive.crop_encoder import UnmovableFacesError
 
     try:
         yield

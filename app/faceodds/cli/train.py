@@ -15,8 +15,8 @@ from faceodds.cli.photo_options import (
     cache_folder,
     report_passed_over,
 )
-from faceodds.cores import usable_cores
 from faceodds.errors import InvalidInputError
+from faceodds.process.cores import usable_cores
 
 _TUNED = "chosen on unseen people"
 
@@ -59,18 +59,18 @@ def train(
 ) -> None:
     """Train a model on your own labelled photos."""
     from faceodds.cli.progress import progress_display
-    from faceodds.faces.encoders import load_pipeline
-    from faceodds.offline import card
-    from faceodds.offline.degrade import DEGRADATIONS
-    from faceodds.offline.photos import read_labelled_photos
-    from faceodds.offline.train import (
+    from faceodds.datasets.degrade import DEGRADATIONS
+    from faceodds.datasets.photos import read_labelled_photos
+    from faceodds.faces.encoders.registry import load_pipeline
+    from faceodds.modelling import card
+    from faceodds.modelling.train import (
         check_photos,
         prepare_destination,
         source_of,
         training_errors,
         write_model,
     )
-    from faceodds.offline.training_set import Extraction, build_training_set
+    from faceodds.modelling.training_set import Extraction, build_training_set
     from faceodds_model.training.settings import Settings
     from faceodds_model.training.train import train_model
 

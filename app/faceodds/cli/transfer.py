@@ -27,8 +27,8 @@ def export(
     database_url: DatabaseUrl = None,
 ) -> None:
     """Save one gallery's people, features and crops in a file. The service may keep running."""
+    from faceodds.archive.export import export_gallery
     from faceodds.cli.progress import progress_display
-    from faceodds.offline.export import export_gallery
 
     settings = load_settings(data_dir=data_dir, database_url=database_url)
     with existing_store(settings) as database, progress_display() as show:
@@ -53,13 +53,13 @@ def import_(
     database_url: DatabaseUrl = None,
 ) -> None:
     """Add an exported gallery to the store, all or nothing. The service may keep running."""
+    from faceodds.archive.container import MANIFEST, reading_archive
+    from faceodds.archive.crop_encoder import CropEncoder
+    from faceodds.archive.importing import Import, import_gallery
+    from faceodds.archive.parts import ExportManifest
     from faceodds.calls import InGallery
     from faceodds.cli.progress import progress_display
-    from faceodds.matching.models import adopt_model, model_in_use
-    from faceodds.offline.archive import MANIFEST, reading_archive
-    from faceodds.offline.archive_records import ExportManifest
-    from faceodds.offline.crop_encoder import CropEncoder
-    from faceodds.offline.importing import Import, import_gallery
+    from faceodds.engine.models import adopt_model, model_in_use
 
     settings = load_settings(
         data_dir=data_dir, database_url=database_url, model=model, weights_dir=weights_dir

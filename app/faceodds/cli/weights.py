@@ -8,7 +8,8 @@ import typer
 
 def weights(folder: Annotated[Path, typer.Argument(help="Later given as --weights-dir.")]) -> None:
     """Download the sface weights into a folder, for a machine that cannot reach the hub."""
-    from faceodds.faces.weights import SFACE, YUNET, read_weights
+    from faceodds.faces.encoders.registry import SFACE, YUNET
+    from faceodds.faces.runtime.weights import read_weights
 
     contents = {file.filename: read_weights(file, None) for file in (YUNET, SFACE)}
     folder.mkdir(parents=True, exist_ok=True)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from faceodds.address import running_address
 from faceodds.client.connection import NO_SERVICE, checked_key
 from faceodds.errors import UnauthorizedError, UnavailableError, invalid_fields
+from faceodds.process.address import running_address
 from faceodds.settings import ENV_PREFIX, Settings
 
 

@@ -1,1 +1,1 @@
-"""From a photo to faces, and from a face to features."""
+"""From a photo to faces, and from a face to its embedding."""

@@ -60,7 +60,7 @@ def scale_of(matrix: Points) -> float:
 
 
 def template_at(to_photo: Points) -> Detection:
-    """An average face, placed by a similarity: a guess for a finder to refine."""
+    """An average face, placed by a similarity: a guess for a detector to refine."""
     x, y = transform(to_photo, np.array(_TEMPLATE_BOX[:2])).tolist()
     width, height = (side * scale_of(to_photo) for side in _TEMPLATE_BOX[2:])
     return Detection(x, y, width, height, 0.0, transform(to_photo, np.array(TEMPLATE)))

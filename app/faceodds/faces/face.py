@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
-    from faceodds.faces.photo import Photo
+    from faceodds.faces.images.photo import Photo
 
 Pixels = NDArray[np.uint8]
 Floats = NDArray[np.float32]
@@ -35,7 +35,7 @@ class Pose(NamedTuple):
 
 
 class Cues(NamedTuple):
-    """Cheap signs of how far a face's features can be trusted."""
+    """Cheap signs of how far a face's embedding can be trusted."""
 
     log_size: float  # log2 of the photo's pixels per pixel of the aligned face
     sharpness: float  # log of fine detail over contrast
@@ -43,7 +43,7 @@ class Cues(NamedTuple):
     yaw: float  # unsigned, in right angles
     pitch: float  # in right angles
     cut_off: float  # the share of the face that lies outside the photo
-    confidence: float  # the finder's; 0 if it saw no face where the caller said there was one
+    confidence: float  # the detector's; 0 if it saw no face where the caller said there was one
 
 
 CUE_NAMES: tuple[str, ...] = Cues._fields
@@ -59,7 +59,7 @@ class Quality:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Detection:
-    """A finder's answer: a box by its centre, which may reach outside the photo.
+    """A detector's answer: a box by its centre, which may reach outside the photo.
 
     `landmarks` (5, 2) are the eyes, the nose tip and the mouth's corners, left before right as
     seen with the face upright. Whole coordinates are the centres of pixels.

@@ -1,4 +1,4 @@
-"""Photo to faces to features, for any finder and any encoder."""
+"""Photo to faces to embeddings, for any detector and any encoder."""
 
 import hashlib
 import io
@@ -22,7 +22,7 @@ from faceodds.faces.alignment import (
     template_at,
 )
 from faceodds.faces.face import Box, Choice, Detection, Face, Floats
-from faceodds.faces.photo import Photo, open_photo
+from faceodds.faces.images.photo import Photo, open_photo
 from faceodds.faces.quality import judge, measure_cues
 from faceodds.limits import MAX_FACES_PER_PHOTO
 
@@ -44,7 +44,7 @@ class Part(Protocol):
     def licences(self) -> Mapping[str, str]: ...
 
 
-class Finder(Part, Protocol):
+class Detector(Part, Protocol):
     def detect(self, photo: Photo, choose: Choice, min_face_size: int) -> list[Detection]:
         """The faces. It may skip those that `shortlist` would drop."""
 
@@ -60,27 +60,40 @@ class Encoder(Part, Protocol):
     def spaces(self) -> Mapping[str, slice]: ...
 
     def encode(self, faces: Sequence[Face], *, mirror: bool) -> Floats:
-        """Features (n, dimension) of one face or more."""
+        """Embeddings (n, dimension) of one face or more."""
 
 
 class Pipeline:
     """Safe to call from many threads."""
 
-    def __init__(self, name: str, finder: Finder, encoder: Encoder) -> None:
+    def __init__(self, name: str, detector: Detector, encoder: Encoder) -> None:
         # Photos are the unit of parallel work; OpenCV's own threads would fight them for cores.
         cv2.setNumThreads(1)
         self.name = name
         self.dimension = encoder.dimension
         self.spaces = encoder.spaces
-        self.licences: Mapping[str, str] = {**finder.licences, **encoder.licences}
-        parts = f"{finder.fingerprint}\n{encoder.fingerprint}".encode()
+        self.licences: Mapping[str, str] = {**detector.licences, **encoder.licences}
+        parts = f"{detector.fingerprint}\n{encoder.fingerprint}".encode()
         self.fingerprint = f"{name}-{hashlib.sha256(parts).hexdigest()[:16]}"
-        self._finder = finder
+        self._detector = detector
         self._encoder = encoder
 
-    def find(self, photo: Photo, *, choose: Choice = "all", min_face_size: int = 0) -> list[Face]:
-        """Largest first. A face's size is the longer side of its box."""
-        found = self._finder.detect(photo, choose, min_face_size)
+    def find(
+        self,
+        photo: Photo,
+        *,
+        choose: Choice = "all",
+        min_face_size: int = 0,
+        eyes: Eyes | None = None,
+        is_crop: bool = False,
+    ) -> list[Face]:
+        """Largest first. A face's size is the longer side of its box.
+
+        Given `eyes` or `is_crop`, it is the one face that `locate` gives.
+        """
+        if eyes is not None or is_crop:
+            return [self.locate(photo, eyes=eyes)]
+        found = self._detector.detect(photo, choose, min_face_size)
         chosen = shortlist(found, photo, choose, min_face_size)
         if len(chosen) > MAX_FACES_PER_PHOTO:
             raise TooLargeError(
@@ -94,7 +107,7 @@ class Pipeline:
     def locate(self, photo: Photo, *, eyes: Eyes | None = None) -> Face:
         """The face with these eyes or, without them, the one that the photo is a crop of.
 
-        If the finder sees no face there, the result has no confidence and is not usable.
+        If the detector sees no face there, the result has no confidence and is not usable.
         """
         if eyes is None:
             found = self.find(photo, choose="central")
@@ -103,19 +116,19 @@ class Pipeline:
             scale = (photo.width + photo.height) / 2 / ALIGNED_SIDE
             corner = (complex(photo.width, photo.height) - scale * ALIGNED_SIDE * (1 + 1j)) / 2
             guess = template_at(similarity(scale, corner))
-            return _describe(photo, self._finder.refine(photo, guess) or guess)
+            return _describe(photo, self._detector.refine(photo, guess) or guess)
         points = np.array(sorted(eyes), np.float64)
         inside = (points >= 0) & (points <= (photo.width, photo.height))
         if not inside.all() or np.linalg.norm(points[0] - points[1]) < 1:
             raise InvalidInputError("invalid_eyes", "The eyes must be two points in the photo.")
         guess = template_at(fit_similarity(np.array(TEMPLATE[:2]), points))
-        refined = self._finder.refine(photo, guess) or guess
+        refined = self._detector.refine(photo, guess) or guess
         return _describe(
             photo, replace(refined, landmarks=np.vstack([points, refined.landmarks[2:]]))
         )
 
     def encode(self, faces: Sequence[Face], *, mirror: bool) -> Floats:
-        """Raw features (n, dimension); `mirror` averages in those of the mirrored face."""
+        """Raw embeddings (n, dimension); `mirror` averages in those of the mirrored face."""
         if not faces:
             return np.empty((0, self.dimension), np.float32)
         return self._encoder.encode(faces, mirror=mirror)
@@ -136,7 +149,7 @@ class Pipeline:
         photo = open_photo(crop)
         scale = photo.width / _CROP_SPAN
         guess = template_at(similarity(scale, scale * _CROP_MARGIN * (1 + 1j)))
-        found = self._finder.refine(photo, guess)
+        found = self._detector.refine(photo, guess)
         return _describe(photo, found) if found else None
 
 

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from faceodds.faces.alignment import scale_of, transform
-from faceodds.faces.exposure import brightness_of
 from faceodds.faces.face import Cues, Pixels, Points, Pose, Quality
-from faceodds.faces.photo import Photo
+from faceodds.faces.images.exposure import brightness_of
+from faceodds.faces.images.photo import Photo
 
 # From the brows to below the mouth in the aligned face, so that the background has no say.
 _LEFT, _TOP, _RIGHT, _BOTTOM = 28, 38, 84, 102

@@ -1,8 +1,8 @@
 """Where are the faces, and what are their features?"""
 
+from faceodds.access.caller import Caller
 from faceodds.calls import DetectCall
 from faceodds.faces.face import Face
-from faceodds.matching.caller import Caller
 from faceodds.matching.probes import describe, encode_faces, find_faces
 from faceodds.results import DetectedFace, Detection, EmbeddedFace, Embeddings, Pose
 

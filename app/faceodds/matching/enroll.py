@@ -4,17 +4,17 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from faceodds.access.caller import Caller
 from faceodds.calls import EnrollCall, Scoring
 from faceodds.errors import ConflictError, InvalidInputError
-from faceodds.gallery.faces import NewFace, add_face, check_room_for_faces, vectors_of
-from faceodds.gallery.paging import AnyRow
-from faceodds.gallery.people import create_person, person_labelled, update_person
-from faceodds.gallery.vectors import Vector, pack, templates_of
-from faceodds.gallery.write import Write
-from faceodds.matching.caller import Caller
 from faceodds.matching.identify import search
 from faceodds.matching.probes import read_one_probe
 from faceodds.results import Candidate, Enrollment, SeenFace
+from faceodds.store.embeddings import Vector, pack, templates_of
+from faceodds.store.faces import NewFace, add_face, check_room_for_faces, vectors_of
+from faceodds.store.paging import AnyRow
+from faceodds.store.people import create_person, person_labelled, update_person
+from faceodds.store.write import Write
 from faceodds_model.decision import is_someone_else
 from faceodds_model.model import Model
 

@@ -1,14 +1,14 @@
 """Who is this?"""
 
+from faceodds.access.caller import Caller
 from faceodds.calls import IdentifyCall, Scoring
-from faceodds.gallery.faces import owners_of
-from faceodds.gallery.follower import LiveGallery
-from faceodds.gallery.vectors import Vector
-from faceodds.matching.caller import Caller
+from faceodds.engine.gallery_cache import LiveGallery
+from faceodds.engine.service import Service
 from faceodds.matching.probes import Probe, probes_of, read_probes
 from faceodds.matching.scoring import check_measure, likeness_at
-from faceodds.matching.service import Service
 from faceodds.results import Candidate, Identification, IdentifiedFace
+from faceodds.store.embeddings import Vector
+from faceodds.store.faces import owners_of
 from faceodds_model.decision import is_close_call, rank_people
 
 

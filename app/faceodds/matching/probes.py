@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from faceodds.access.caller import Caller
 from faceodds.calls import FaceCall, OneFace, PhotoCall, SomeFaces
+from faceodds.engine.service import Service
 from faceodds.errors import InvalidInputError
 from faceodds.faces.face import Face
-from faceodds.faces.photo import open_photo
-from faceodds.gallery.vectors import Vector
-from faceodds.matching.caller import Caller
-from faceodds.matching.service import Service
+from faceodds.faces.images.photo import open_photo
 from faceodds.records import Quality, Role
 from faceodds.results import Box, SeenFace
+from faceodds.store.embeddings import Vector
 from faceodds_model.errors import ModelError
 
 
@@ -45,9 +45,9 @@ def find_faces(
     with service.metrics.timing("decode"):
         photo = open_photo(call.image)
     with service.metrics.timing("detect"):
-        if call.eyes is not None or call.is_crop:
-            return [service.pipeline.locate(photo, eyes=call.eyes)]
-        return service.pipeline.find(photo, choose=choose, min_face_size=min_face_size)
+        return service.pipeline.find(
+            photo, choose=choose, min_face_size=min_face_size, eyes=call.eyes, is_crop=call.is_crop
+        )
 
 
 def encode_faces(service: Service, faces: list[Face], *, mirror: bool) -> Vector:

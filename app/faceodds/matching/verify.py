@@ -2,16 +2,16 @@
 
 import numpy as np
 
+from faceodds.access.caller import Caller
 from faceodds.calls import CompareCall, Scoring, VerifyCall
+from faceodds.engine.gallery_cache import LiveGallery
 from faceodds.errors import ConflictError, InvalidInputError, NotFoundError
-from faceodds.gallery.faces import vectors_of
-from faceodds.gallery.follower import LiveGallery
-from faceodds.gallery.people import person_labelled
-from faceodds.gallery.vectors import Vector, templates_of
-from faceodds.matching.caller import Caller
 from faceodds.matching.probes import Probe, read_one_probe
 from faceodds.matching.scoring import check_measure, likeness_at
 from faceodds.results import Comparison, Evidence, Explanation, Verdict, Verification
+from faceodds.store.embeddings import Vector, templates_of
+from faceodds.store.faces import vectors_of
+from faceodds.store.people import person_labelled
 from faceodds_model.decision import rank_people
 from faceodds_model.measures.optimal import Optimal
 from faceodds_model.model import Model

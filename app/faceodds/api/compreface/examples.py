@@ -14,13 +14,13 @@ from faceodds.api.guard import CurrentCaller, needs
 from faceodds.api.routes.faces import JpegResponse
 from faceodds.calls import EnrollCall
 from faceodds.errors import InvalidInputError, NotFoundError
-from faceodds.gallery import faces, people
-from faceodds.gallery.compreface import faces_from, person_named
-from faceodds.gallery.paging import AnyRow
-from faceodds.gallery.write import Write
 from faceodds.labels import clean_label
 from faceodds.matching.enroll import enroll
 from faceodds.records import EXAMPLE_FACE_ID, Role
+from faceodds.store import faces, people
+from faceodds.store.compreface import faces_from, person_named
+from faceodds.store.paging import AnyRow
+from faceodds.store.write import Write
 
 _LARGEST_PAGE = 2000
 _FACES = "/recognition/faces"

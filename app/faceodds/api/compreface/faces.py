@@ -16,7 +16,7 @@ from faceodds.results import Pose
 FACE_OPTIONS = ("limit", "det_prob_threshold", "face_plugins", "status", "detect_faces")
 # CompreFace pads its detector's box by this much, and Double Take's least area counts on it.
 _WIDER, _TALLER = 1.44, 1.2
-# Clients ask for 0.8 and expect every plain face to pass, so our finders' scores start there.
+# Clients ask for 0.8 and expect every plain face to pass, so our detectors' scores start there.
 _LOWEST_PROBABILITY = 0.8
 
 

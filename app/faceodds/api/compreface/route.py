@@ -7,12 +7,12 @@ from typing import Any
 from fastapi import APIRouter, Request, Response, Security
 from fastapi.security import APIKeyHeader
 
+from faceodds.access.caller import Caller
 from faceodds.api.compreface.errors import reply_with_fault
 from faceodds.api.compreface.replies import Fault
 from faceodds.api.guard import GuardedRoute
+from faceodds.engine.gallery_cache import LiveGallery
 from faceodds.errors import ForbiddenError, InvalidInputError, UnauthorizedError
-from faceodds.gallery.follower import LiveGallery
-from faceodds.matching.caller import Caller
 from faceodds.records import DEFAULT_GALLERY
 
 ROOT = "/api/v1"
@@ -77,7 +77,7 @@ class CompreFaceRouter(APIRouter):
 
 def gallery_of(caller: Caller) -> LiveGallery:
     """The gallery that the key is tied to; for any other key, the default one."""
-    allowed, galleries = caller.grant.gallery_ids, caller.service.follower.galleries
+    allowed, galleries = caller.grant.gallery_ids, caller.service.cache.galleries
     if allowed is None or galleries[DEFAULT_GALLERY].id in allowed:
         return caller.gallery(DEFAULT_GALLERY)
     if len(allowed) > 1:

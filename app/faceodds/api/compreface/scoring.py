@@ -2,19 +2,19 @@
 
 from uuid import UUID
 
+from faceodds.access.caller import Caller
 from faceodds.api.compreface.replies import ComparedEmbedding, NearSubject
 from faceodds.api.compreface.route import gallery_of
 from faceodds.api.compreface.similarity import similarity
 from faceodds.calls import FaceCall, Scoring
-from faceodds.gallery.faces import read_face, vectors_of
-from faceodds.gallery.people import read_person
-from faceodds.gallery.vectors import templates_of
 from faceodds.limits import MAX_CANDIDATES
-from faceodds.matching.caller import Caller
 from faceodds.matching.identify import identify_probes
 from faceodds.matching.probes import Probe, read_one_probe
 from faceodds.matching.verify import judge
 from faceodds.results import Verdict
+from faceodds.store.embeddings import templates_of
+from faceodds.store.faces import read_face, vectors_of
+from faceodds.store.people import read_person
 from faceodds_model.decision import default_false_match_rate
 
 

@@ -12,12 +12,12 @@ from faceodds.api.compreface.uploads import Lenient
 from faceodds.api.guard import CurrentCaller, needs
 from faceodds.calls import Label
 from faceodds.errors import ConflictError, InvalidInputError, NotFoundError
-from faceodds.gallery import people
-from faceodds.gallery.compreface import all_labels, person_named
-from faceodds.gallery.galleries import empty_gallery
-from faceodds.gallery.paging import AnyRow
 from faceodds.labels import clean_label
 from faceodds.records import Role
+from faceodds.store import people
+from faceodds.store.compreface import all_labels, person_named
+from faceodds.store.galleries import empty_gallery
+from faceodds.store.paging import AnyRow
 
 _LONGEST_NAME = 50
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeVar
 from fastapi import Request, Response
 from pydantic import ConfigDict, Field, field_validator
 
+from faceodds.access.caller import Caller
 from faceodds.api.bodies import JSON, MULTIPART, media_type, parse_json_object, receive_parts
 from faceodds.api.compreface.replies import Reply
 from faceodds.api.guard import current_caller
@@ -15,7 +16,6 @@ from faceodds.api.runtime import runtime_of
 from faceodds.calls import Call, Embedding, from_base64
 from faceodds.errors import InvalidInputError, UnsupportedMediaError
 from faceodds.limits import MAX_BATCH_ITEMS
-from faceodds.matching.caller import Caller
 from faceodds.records import Role
 
 Embeddings = Annotated[list[Embedding], Field(max_length=MAX_BATCH_ITEMS, fail_fast=True)]

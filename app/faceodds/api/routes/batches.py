@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar
 from fastapi import Request, Response
 from pydantic import Field
 
+from faceodds.access.caller import Caller
 from faceodds.api.bodies import JSON, Fields, receive_fields
 from faceodds.api.guard import current_caller, guarded_router, needs
 from faceodds.api.openapi import documented
@@ -14,7 +15,6 @@ from faceodds.api.runtime import runtime_of
 from faceodds.calls import EnrollCall, IdentifyCall, InGallery
 from faceodds.errors import FaceoddsError, InvalidInputError, TryAgainError
 from faceodds.limits import MAX_BATCH_ITEMS
-from faceodds.matching.caller import Caller
 from faceodds.matching.enroll import Pending, prepare_enrollment, store_enrollments
 from faceodds.matching.identify import identify
 from faceodds.records import Role

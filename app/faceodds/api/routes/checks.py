@@ -9,8 +9,8 @@ from faceodds.api.openapi import documented
 from faceodds.api.parameters import ID_PATTERN, PAGE_SIZE, Cursor, GalleryPath, PageSize
 from faceodds.api.runtime import runtime_of
 from faceodds.checks import EXAMPLE_CHECK_ID, Check, CheckCall, DuplicateGroup, Misfit
-from faceodds.gallery import checks, findings
 from faceodds.records import Page, Role
+from faceodds.store import checks, findings
 
 CheckPath = Annotated[str, Path(pattern=ID_PATTERN, examples=[EXAMPLE_CHECK_ID])]
 
@@ -27,7 +27,7 @@ def start_check(
     """Read the check until its `state` is `done`, then list its findings. It changes nothing."""
     with caller.write_to(gallery) as (write, row):
         check = checks.queue_check(write, row, (call or CheckCall()).max_false_pairs)
-    runtime_of(request).checker.wake()
+    runtime_of(request).check_runner.wake()
     return Check.model_validate(check)
 
 

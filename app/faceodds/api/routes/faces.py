@@ -6,9 +6,9 @@ from faceodds.api.guard import CurrentCaller, guarded_router, needs
 from faceodds.api.openapi import documented
 from faceodds.api.parameters import PAGE_SIZE, Cursor, FacePath, GalleryPath, PageSize, PersonPath
 from faceodds.api.routes.people import OtherPerson
-from faceodds.gallery import faces
-from faceodds.gallery.people import read_person
 from faceodds.records import Page, Role, StoredFace
+from faceodds.store import faces
+from faceodds.store.people import read_person
 
 router = guarded_router("Faces", "/galleries/{gallery}/people/{person_id}/faces")
 

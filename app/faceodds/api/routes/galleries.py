@@ -6,8 +6,8 @@ from faceodds.api.guard import CurrentCaller, guarded_router, needs
 from faceodds.api.openapi import documented
 from faceodds.api.parameters import PAGE_SIZE, Cursor, GalleryPath, PageSize
 from faceodds.calls import Call, GalleryName, Rate
-from faceodds.gallery import galleries
 from faceodds.records import Gallery, Page, Role
+from faceodds.store import galleries
 
 router = guarded_router("Galleries", "/galleries")
 

@@ -8,10 +8,10 @@ from faceodds.api.guard import CurrentCaller, guarded_router, needs
 from faceodds.api.openapi import documented
 from faceodds.api.parameters import ID_PATTERN, PAGE_SIZE, Cursor, PageSize
 from faceodds.calls import KeyCall
-from faceodds.gallery import keys
-from faceodds.gallery.audit import list_audit
 from faceodds.labels import GALLERY_NAME_PATTERN
 from faceodds.records import AuditEntry, Key, NewKey, Page, Role
+from faceodds.store import keys
+from faceodds.store.audit import list_audit
 
 router = guarded_router("Keys")
 

@@ -5,12 +5,12 @@ from typing import TypeVar
 
 from fastapi import Request, Response
 
+from faceodds.access.caller import Caller
 from faceodds.api.bodies import JSON, receive_fields
 from faceodds.api.guard import current_caller, guarded_router, needs
 from faceodds.api.openapi import documented
 from faceodds.api.runtime import runtime_of
 from faceodds.calls import Call, CompareCall, DetectCall, EnrollCall, IdentifyCall, VerifyCall
-from faceodds.matching.caller import Caller
 from faceodds.matching.detect import detect, embed
 from faceodds.matching.enroll import enroll
 from faceodds.matching.identify import identify

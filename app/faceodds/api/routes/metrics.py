@@ -11,7 +11,7 @@ from prometheus_client.registry import Collector
 
 from faceodds.api.guard import CurrentCaller, GuardedRoute, needs
 from faceodds.api.openapi import documented
-from faceodds.gallery.follower import LiveGallery
+from faceodds.engine.gallery_cache import LiveGallery
 from faceodds.records import Role
 
 # Where worker processes pool their numbers. The name is the Prometheus client's.
@@ -48,5 +48,5 @@ def read_metrics(caller: CurrentCaller) -> MetricsResponse:
         MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
     else:
         registry.register(service.metrics.registry)
-    registry.register(_GallerySizes(list(service.follower.galleries.values())))
+    registry.register(_GallerySizes(list(service.cache.galleries.values())))
     return MetricsResponse(generate_latest(registry))

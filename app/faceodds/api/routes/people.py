@@ -16,9 +16,9 @@ from faceodds.api.parameters import (
     PersonPath,
 )
 from faceodds.calls import Call, Label, Metadata
-from faceodds.gallery import people
 from faceodds.labels import clean_label
 from faceodds.records import EXAMPLE_PERSON_ID, Page, Person, Role
+from faceodds.store import people
 
 router = guarded_router("People", "/galleries/{gallery}/people")
 

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Request
 from faceodds.api.guard import CurrentCaller, guarded_router, needs
 from faceodds.api.openapi import documented
 from faceodds.api.runtime import runtime_of
-from faceodds.matching.service import Service
+from faceodds.engine.service import Service
 from faceodds.records import Role
 from faceodds.results import Health, ModelInfo
 
@@ -17,7 +17,7 @@ router = guarded_router("Service")
 def health(request: Request) -> Health:
     """Ready means that the model is loaded, the store answers and the index has caught up."""
     service = runtime_of(request).service
-    service.follower.catch_up()
+    service.cache.catch_up()
     return _healthy(service)
 
 

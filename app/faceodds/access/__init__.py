@@ -1,0 +1,1 @@
+"""Keys and roles: who is calling, and what they may reach."""

@@ -1,0 +1,1 @@
+"""Moving a store's contents: backup, restore, export, import and reencode."""

@@ -1,0 +1,85 @@
+"""A whole store, as it was at one moment, in one file. The service may go on meanwhile."""
+
+import logging
+from pathlib import Path
+
+from sqlalchemy import Connection, Table, select
+
+from faceodds.archive.container import MANIFEST, ArchiveWriter, writing_archive
+from faceodds.archive.galleries import write_gallery
+from faceodds.archive.parts import FORMAT_VERSION, AuditPart, BackupManifest, KeyPart
+from faceodds.engine.models import read_model
+from faceodds.errors import SetupError, StorageFullError
+from faceodds.process.progress import OnProgress, counting
+from faceodds.store.database import Database
+from faceodds.store.paging import read_in_chunks
+from faceodds.store.tables import audit, galleries, keys, state
+from faceodds_model import storage
+from faceodds_model.model import CARD_FILE, NETWORK_FILE, SHIPPED_MODELS
+
+MODEL_FILES = (storage.MANIFEST, storage.ARRAYS, NETWORK_FILE, CARD_FILE)
+_ROWS_PER_PART = 10_000
+
+logger = logging.getLogger(__name__)
+
+
+def back_up(
+    database: Database, path: Path, on_progress: OnProgress, *, model: str | None, replace: bool
+) -> BackupManifest:
+    """`model` says where the store's model is, if not where the service found it."""
+    with writing_archive(path, replace=replace) as archive:
+        _audit(database)
+        with database.snapshot() as connection:
+            stored = connection.execute(select(state)).one()
+            reference = stored.model and (model or stored.model)
+            fingerprint = _write_model(archive, reference, stored.encoder)
+            rows = connection.execute(select(galleries).order_by(galleries.c.id)).all()
+            advance = counting(on_progress, "Backing up people", sum(row.people for row in rows))
+            manifest = BackupManifest(
+                faceodds="backup",
+                format_version=FORMAT_VERSION,
+                model=reference,
+                encoder=stored.encoder,
+                model_fingerprint=fingerprint,
+                last_id=stored.last_id,
+                galleries=[write_gallery(archive, connection, row, advance) for row in rows],
+                key_parts=_write_table(archive, connection, keys, list[KeyPart]),
+                audit_parts=_write_table(archive, connection, audit, list[AuditPart]),
+            )
+        archive.add_json(MANIFEST, BackupManifest, manifest)
+    return manifest
+
+
+def _audit(database: Database) -> None:
+    try:
+        with database.write() as write:
+            write.audit("backup")
+    except StorageFullError:
+        logger.warning("The store's disk is full, so this backup is missing from the audit log.")
+
+
+def _write_model(archive: ArchiveWriter, reference: str | None, encoder: str | None) -> str | None:
+    """Features are of no use without the model's folder. Gives its fingerprint."""
+    if reference is None or reference in SHIPPED_MODELS:
+        return None
+    try:
+        source = read_model(reference)
+    except SetupError as error:
+        raise SetupError(
+            error.code, f"A backup includes the store's model; --model says where it is. {error}"
+        ) from error
+    if source.model.encoder_fingerprint != encoder:
+        raise SetupError("wrong_encoder", f"The store's faces do not come from {reference}.")
+    for name in MODEL_FILES:
+        if (source.folder / name).exists():
+            archive.add_file(f"model/{name}", source.folder / name)
+    return source.model.fingerprint
+
+
+def _write_table(archive: ArchiveWriter, connection: Connection, table: Table, shape: type) -> int:
+    parts = 0
+    for rows in read_in_chunks(connection, select(table), table.c.id, _ROWS_PER_PART):
+        records = [dict(zip(table.c.keys(), row, strict=True)) for row in rows]
+        archive.add_json(f"{table.name}/{parts}.json", shape, records)
+        parts += 1
+    return parts

@@ -1,0 +1,93 @@
+"""A gallery's people, into an archive and out of it, about a thousand faces at a time."""
+
+import io
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from faceodds.archive.container import ArchiveReader, ArchiveWriter
+from faceodds.archive.parts import FacePart, GalleryPart, PersonPart
+from faceodds.store.bulk import whole_people
+from faceodds.store.embeddings import pack, unpack
+from faceodds.store.faces import NewFace
+from faceodds.store.paging import AnyRow
+from faceodds.store.people import NewPerson
+from faceodds.store.tables import coded_galleries
+
+
+def write_gallery(
+    archive: ArchiveWriter, connection: Connection, gallery: AnyRow, advance: Callable[[int], None]
+) -> GalleryPart:
+    """`advance` is told how many more people are done."""
+    parts = 0
+    for people in whole_people(connection, gallery.id):
+        _write_people(archive, _part_name(gallery.id, parts), people)
+        parts += 1
+        advance(len(people))
+    coded = connection.scalar(select(coded_galleries.c.id).filter_by(id=gallery.id))
+    return GalleryPart(**gallery._asdict(), pgvector=coded is not None, parts=parts)
+
+
+def read_gallery(archive: ArchiveReader, gallery: GalleryPart) -> Iterator[list[NewPerson]]:
+    people = faces = 0
+    for part in range(gallery.parts):
+        some = _read_people(archive, _part_name(gallery.id, part))
+        people += len(some)
+        faces += sum(len(person.faces) for person in some)
+        yield some
+    if (people, faces) != (gallery.people, gallery.faces):
+        raise archive.damaged(f"the gallery {gallery.name} has not as many people as it should")
+
+
+def _part_name(gallery_id: int, part: int) -> str:
+    return f"galleries/{gallery_id}/{part}"
+
+
+def _write_people(archive: ArchiveWriter, name: str, people: Sequence[NewPerson]) -> None:
+    blobs: list[bytes] = []
+
+    def described(face: NewFace) -> dict[str, Any]:
+        its = pack(face.features), b"" if face.cues is None else pack(face.cues), face.crop or b""
+        blobs.extend(its)
+        return vars(face) | {"sizes": tuple(map(len, its))}
+
+    records = [vars(person) | {"faces": list(map(described, person.faces))} for person in people]
+    archive.add_json(f"{name}.json", list[PersonPart], records)
+    archive.add_bytes(f"{name}.bin", b"".join(blobs))
+
+
+def _read_people(archive: ArchiveReader, name: str) -> list[NewPerson]:
+    records = archive.json(f"{name}.json", list[PersonPart])
+    content = archive.bytes(f"{name}.bin")
+    sizes = [face.sizes for person in records for face in person.faces]
+    whole_numbers = all(features and not features % 4 + cues % 4 for features, cues, _ in sizes)
+    if sum(map(sum, sizes)) != len(content) or not whole_numbers:
+        raise archive.damaged(f"{name}.bin is not as {name}.json describes it")
+    blobs = io.BytesIO(content)
+
+    def filled(face: FacePart) -> NewFace:
+        features, cues, crop = map(blobs.read, face.sizes)
+        return NewFace(
+            features=unpack([features])[0],
+            cues=unpack([cues])[0] if cues else None,
+            quality=face.quality,
+            crop=crop or None,
+            photo_hash=face.photo_hash,
+            id=face.id,
+            uuid=face.uuid,
+            created_at=face.created_at,
+        )
+
+    return [
+        NewPerson(
+            label=person.label,
+            metadata=person.metadata,
+            faces=list(map(filled, person.faces)),
+            suspended=person.suspended,
+            id=person.id,
+            uuid=person.uuid,
+            created_at=person.created_at,
+        )
+        for person in records
+    ]

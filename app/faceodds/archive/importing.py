@@ -1,0 +1,161 @@
+"""From an export into a store, which may be serving.
+
+People gather in a gallery of a passing name, in short transactions that let other writers through.
+It then takes its real name, or joins the gallery that has that name, in one step.
+"""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sqlalchemy import Connection, Table, exc, select
+
+from faceodds.archive.container import ArchiveReader
+from faceodds.archive.crop_encoder import CropEncoder, Unmovable, UnmovableFacesError
+from faceodds.archive.galleries import read_gallery
+from faceodds.archive.parts import GalleryPart
+from faceodds.engine.models import ModelSource
+from faceodds.errors import ConflictError
+from faceodds.process.progress import OnProgress, counting
+from faceodds.store import galleries, tables
+from faceodds.store.database import Database
+from faceodds.store.faces import NewFace
+from faceodds.store.people import NewPerson, add_people, first_taken_label
+from faceodds.store.write import Write
+from faceodds_model.errors import ModelError
+from faceodds_model.model import Model
+
+
+@dataclass(frozen=True)
+class Import:
+    """`crops` is given if the export's features are another encoder's."""
+
+    archive: ArchiveReader
+    gallery: GalleryPart
+    name: str
+    source: ModelSource
+    crops: CropEncoder | None
+    drop_unmovable: bool
+
+
+def import_gallery(database: Database, job: Import, on_progress: OnProgress) -> list[Unmovable]:
+    """All or nothing. Gives the faces that were left out."""
+    advance = counting(on_progress, "Importing people", job.gallery.people)
+    dropped: list[Unmovable] = []
+    with _passing_gallery(database, job.gallery) as gallery_id:
+        for people in read_gallery(job.archive, job.gallery):
+            if job.crops:
+                people = [*_reencoded(job.crops, job.gallery.name, people, dropped)]
+            else:
+                _check_vectors(job.archive, job.source.model, people)
+            with database.write() as write:
+                _add(write, job, gallery_id, people)
+            advance(len(people))
+        if dropped and not job.drop_unmovable:
+            raise UnmovableFacesError(dropped)
+        on_progress("Putting the gallery in place", 0, None)
+        with database.write() as write:
+            _put_in_place(write, gallery_id, job.name)
+    return dropped
+
+
+@contextmanager
+def _passing_gallery(database: Database, like: GalleryPart) -> Iterator[int]:
+    settings = like.model_dump(include={"max_false_match_rate", "keep_crops", "audit_decisions"})
+    with database.write() as write:
+        gallery = galleries.create_gallery(write, f"importing-{secrets.token_hex(4)}", **settings)
+    try:
+        yield gallery.id
+    except BaseException:
+        with database.write() as write:
+            # By name: an interruption may have come just after it was put in place.
+            if left := galleries.find_gallery(write.connection, gallery.name):
+                galleries.delete_gallery(write, left)
+        raise
+
+
+def _reencoded(
+    crops: CropEncoder, gallery: str, people: Sequence[NewPerson], dropped: list[Unmovable]
+) -> Iterator[NewPerson]:
+    outcomes = iter(crops.encode([face.crop for person in people for face in person.faces]))
+    for person in people:
+        faces = []
+        for face, outcome in zip(person.faces, outcomes, strict=False):
+            if isinstance(outcome, NewFace):
+                kept = {name: vars(face)[name] for name in ("photo_hash", "uuid", "created_at")}
+                faces.append(replace(outcome, **kept))
+            else:
+                dropped.append(Unmovable(gallery, person.label, str(face.uuid), outcome))
+        yield replace(person, faces=faces)
+
+
+def _check_vectors(archive: ArchiveReader, model: Model, people: Sequence[NewPerson]) -> None:
+    """A face that cannot be projected would stop the service from loading the gallery."""
+    faces = [face for person in people for face in person.faces]
+    cues = [face.cues for face in faces if face.cues is not None]
+    try:
+        if faces:
+            features = np.stack([face.features for face in faces])
+            model.check_features(features)
+            if cues:
+                model.project(features[: len(cues)], np.stack(cues))
+    except (ModelError, ValueError):
+        raise archive.damaged("it holds features that its encoder cannot have made") from None
+
+
+def _add(write: Write, job: Import, gallery_id: int, people: Sequence[NewPerson]) -> None:
+    connection, labels = write.connection, [person.label for person in people]
+    if len(set(labels)) < len(labels) or first_taken_label(connection, gallery_id, labels):
+        raise job.archive.damaged("two of its people have the same label")
+    target = galleries.find_gallery(connection, job.name)
+    if target and (taken := first_taken_label(connection, target.id, labels)):
+        raise ConflictError(
+            "person_exists",
+            f"The gallery {job.name} and the export both have somebody labelled {taken!r}. "
+            "Name another gallery with --gallery.",
+        )
+    if any(person.faces for person in people):
+        write.bind_encoder(job.source.reference, job.source.model.encoder_fingerprint)
+    gallery = galleries.read_gallery(connection, gallery_id)
+    try:
+        add_people(write, gallery, _with_free_ids(connection, people))
+    except exc.IntegrityError:
+        raise job.archive.damaged("two of its records have the same id") from None
+
+
+def _with_free_ids(connection: Connection, people: Sequence[NewPerson]) -> list[NewPerson]:
+    """The ids that callers see are kept, unless the store uses them already."""
+
+    def taken(table: Table, ids: list[str | None]) -> set[str]:
+        return set(connection.scalars(select(table.c.uuid).where(table.c.uuid.in_(ids))))
+
+    used = taken(tables.people, [person.uuid for person in people])
+    used |= taken(tables.faces, [face.uuid for person in people for face in person.faces])
+    return [
+        replace(
+            person,
+            id=None,
+            uuid=None if person.uuid in used else person.uuid,
+            faces=[
+                replace(face, id=None, uuid=None if face.uuid in used else face.uuid)
+                for face in person.faces
+            ],
+        )
+        for person in people
+    ]
+
+
+def _put_in_place(write: Write, gallery_id: int, name: str) -> None:
+    imported = galleries.read_gallery(write.connection, gallery_id)
+    target = galleries.find_gallery(write.connection, name)
+    if target is None:
+        galleries.update_gallery(write, imported, {"name": name})
+    else:
+        # An untouched default gallery must not hold these people to a looser rate than they had.
+        if not target.people and target.max_false_match_rate is None:
+            rate = {"max_false_match_rate": imported.max_false_match_rate}
+            galleries.update_gallery(write, target, rate)
+        galleries.merge_galleries(write, target, imported)
+    write.audit("import_gallery", name, detail=imported.name)

@@ -1,0 +1,1 @@
+"""Labelled photos on disk: folders, manifests, altered copies and their embeddings."""

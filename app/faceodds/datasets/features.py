@@ -1,0 +1,147 @@
+"""Labelled photos to features, through the service's own pipeline."""
+
+import hashlib
+import itertools
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from faceodds.datasets.degrade import degraded_copy
+from faceodds.datasets.feature_cache import open_cache
+from faceodds.datasets.photos import LabelledPhoto, PassedOver
+from faceodds.errors import InvalidInputError, UnsupportedMediaError
+from faceodds.faces.face import CUE_NAMES, Cues, Floats, Quality
+from faceodds.faces.images.formats import read_header
+from faceodds.faces.images.photo import open_photo
+from faceodds.faces.pipeline import Pipeline
+from faceodds.faces.quality import judge
+from faceodds.limits import MAX_PHOTO_BYTES
+
+Flags = NDArray[np.bool_]
+NamedFace = Literal["central", "largest"]
+
+# Photos read, encoded and saved together: what an interrupted run can lose.
+_PHOTOS_PER_THREAD = 8
+_NO_FACE = Quality(0.0, (), enrollable=False, usable=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """A row for each of `photos`, all zeros where no face was `found`.
+
+    Files that are not photos at all have no row, and are listed in `passed_over`.
+    """
+
+    photos: list[LabelledPhoto]
+    found: Flags
+    plain: Floats
+    mirrored: Floats
+    cues: Floats
+    quality: list[Quality]
+    passed_over: list[PassedOver]
+
+    @property
+    def people(self) -> NDArray[np.int64]:
+        """Each row's person, numbered in the order of their labels."""
+        numbers = {label: at for at, label in enumerate(sorted({p.person for p in self.photos}))}
+        return np.array([numbers[photo.person] for photo in self.photos], np.int64)
+
+    @property
+    def enrollable(self) -> Flags:
+        return np.array([quality.enrollable for quality in self.quality], bool)
+
+    @property
+    def usable(self) -> Flags:
+        return np.array([quality.usable for quality in self.quality], bool)
+
+
+@dataclass(frozen=True)
+class _Job:
+    photo: LabelledPhoto
+    content: bytes
+    key: bytes
+
+
+def extract_features(
+    photos: Sequence[LabelledPhoto],
+    pipeline: Pipeline,
+    cache_dir: Path | None,
+    *,
+    degradation: str | None = None,
+    face: NamedFace = "central",
+    threads: int = 1,
+    on_progress: Callable[[int], object] | None = None,
+) -> Features:
+    """`face` says which of several is the named one. `on_progress` is told of each further batch.
+
+    With one of degrade.DEGRADATIONS, the features are those of a worse copy of each photo.
+    """
+    kept: list[LabelledPhoto] = []
+    passed_over: list[PassedOver] = []
+    found = np.zeros(len(photos), bool)
+    table = np.zeros((len(photos), 2 * pipeline.dimension + len(CUE_NAMES)), np.float32)
+
+    def encode(job: _Job) -> Floats:
+        return _encode(job, pipeline, degradation, face)
+
+    with open_cache(cache_dir, pipeline.fingerprint) as cache, ThreadPoolExecutor(threads) as pool:
+        remaining = iter(photos)
+        while batch := list(itertools.islice(remaining, _PHOTOS_PER_THREAD * threads)):
+            read = [_read(photo, degradation, face) for photo in batch]
+            passed_over += [entry for entry in read if isinstance(entry, PassedOver)]
+            jobs = [entry for entry in read if isinstance(entry, _Job)]
+            known = {job.key: row for job in jobs if (row := cache.get(job.key)) is not None}
+            missing = {job.key: job for job in jobs if job.key not in known}
+            fresh = dict(zip(missing, pool.map(encode, missing.values()), strict=True))
+            cache.put(fresh)
+            known |= fresh
+            for job in jobs:
+                if len(known[job.key]):
+                    found[len(kept)], table[len(kept)] = True, known[job.key]
+                kept.append(job.photo)
+            if on_progress:
+                on_progress(len(batch))
+
+    found = found[: len(kept)]
+    plain, mirrored, cues = np.hsplit(table[: len(kept)], pipeline.dimension * np.array([1, 2]))
+    quality = [
+        judge(Cues(*row)) if has_face else _NO_FACE
+        for row, has_face in zip(cues.tolist(), found, strict=True)
+    ]
+    return Features(kept, found, plain, mirrored, cues, quality, passed_over)
+
+
+def _read(photo: LabelledPhoto, degradation: str | None, face: NamedFace) -> _Job | PassedOver:
+    try:
+        with photo.path.open("rb") as file:
+            content = file.read(min(photo.path.stat().st_size, MAX_PHOTO_BYTES + 1))
+        read_header(content)
+    except OSError as error:
+        return PassedOver(str(photo.path), f"it cannot be read: {error.strerror}")
+    except UnsupportedMediaError:
+        return PassedOver(str(photo.path), "it is not a photo in an accepted format")
+    except InvalidInputError as error:
+        return PassedOver(str(photo.path), error.detail)
+    settings = repr((photo.eyes, photo.is_crop, degradation, face, CUE_NAMES)).encode()
+    return _Job(photo, content, hashlib.sha256(settings + content).digest())
+
+
+def _encode(job: _Job, pipeline: Pipeline, degradation: str | None, choose: NamedFace) -> Floats:
+    """Plain features, mirrored features and cues, end to end; nothing if there is no face."""
+    try:
+        photo = open_photo(job.content)
+        faces = pipeline.find(photo, choose=choose, eyes=job.photo.eyes, is_crop=job.photo.is_crop)
+    except InvalidInputError:  # The service would refuse it too, so it counts as a failure.
+        faces = []
+    if faces and degradation:
+        copy = degraded_copy(faces[0], degradation, np.random.default_rng(list(job.key)))
+        faces = pipeline.find(open_photo(copy), choose="central")
+    if not faces:
+        return np.empty(0, np.float32)
+    plain, mirrored = (pipeline.encode(faces, mirror=mirror)[0] for mirror in (False, True))
+    return np.concatenate([plain, mirrored, faces[0].cues])

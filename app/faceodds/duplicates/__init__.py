@@ -1,0 +1,1 @@
+"""The gallery check: one person under two labels, and faces under the wrong one."""

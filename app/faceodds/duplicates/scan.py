@@ -1,0 +1,61 @@
+"""One pass over a gallery for duplicates and misfits, in steps of a few milliseconds."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from faceodds.duplicates.misfits import misfits_of, people_in_doubt
+from faceodds.duplicates.pairs import PAIR, PairJudge, PairTable, in_groups, surest_first
+from faceodds.engine.gallery_cache import LiveGallery
+from faceodds_model.model import Model
+
+_PAIR_COLUMNS = ["rank", "face_id", "other_face_id", "score", "false_pairs"]
+
+
+class DuplicateScan:
+    """The findings are whole once `steps` has run out."""
+
+    def __init__(self, model: Model, gallery: LiveGallery, max_false_pairs: float) -> None:
+        self.people = gallery.index.people
+        self._model = model
+        self._index = gallery.index
+        self._judge = PairJudge(model, gallery, max_false_pairs)
+        self._misfits: dict[int, int] = {}
+        self._lookalikes: dict[int, int] = {}
+        self._pairs = np.zeros(0, PAIR)
+
+    def steps(self) -> Iterator[float]:
+        """The share of the work that is done, after each step."""
+        for block in self._index.people_with_several_faces():
+            yield 0.0
+            for person in people_in_doubt(self._model, block):
+                self._misfits |= misfits_of(self._model, person)
+                yield 0.0
+        found = [self._pairs]
+        for pairs in self._index.nearest_pairs():
+            found.append(self._judge.within_budget(pairs))
+            yield pairs.progress
+        self._set_misfits_apart(surest_first(np.concatenate(found)))
+
+    def pair_rows(self) -> Iterator[dict[str, Any]]:
+        for pair in self._pairs[_PAIR_COLUMNS]:
+            yield dict(zip(_PAIR_COLUMNS, pair.item(), strict=True))
+
+    def misfit_rows(self) -> Iterator[dict[str, Any]]:
+        for face_id, other_face_id in self._misfits.items():
+            yield {
+                "face_id": face_id,
+                "other_face_id": other_face_id,
+                "lookalike_face_id": self._lookalikes.get(face_id),
+            }
+
+    def _set_misfits_apart(self, pairs: PairTable) -> None:
+        """A misfiled face that matches its true owner is no reason to merge the two people."""
+        faces = np.column_stack([pairs["face_id"], pairs["other_face_id"]])
+        misfiled = np.isin(faces, list(self._misfits))
+        for side in (0, 1):
+            alone = misfiled[:, side] & ~misfiled[:, 1 - side]
+            for face_id, lookalike in faces[alone][:, [side, 1 - side]].tolist():
+                self._lookalikes.setdefault(face_id, lookalike)
+        self._pairs = in_groups(pairs[~misfiled.any(axis=1)])

@@ -1,0 +1,166 @@
+"""Which model a data directory runs, and loading it with its encoder."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import select
+
+from faceodds.errors import SetupError
+from faceodds.faces.encoders.registry import SFACE, YUNET, load_pipeline
+from faceodds.faces.pipeline import Pipeline
+from faceodds.faces.runtime.weights import read_weights
+from faceodds.settings import Settings
+from faceodds.store.database import Database
+from faceodds.store.pgvector import codes
+from faceodds.store.tables import faces, state
+from faceodds.store.write import Write
+from faceodds_model.errors import ModelError
+from faceodds_model.model import CARD_FILE, NETWORK_FILE, SHIPPED_MODELS, Model, shipped_folder
+
+BEST_MODEL, FALLBACK_MODEL = "sface", "builtin"
+_UPGRADE_NOTICE = (
+    "The weaker builtin model is in use, not sface. To upgrade, "
+    "stop the service and run: faceodds reencode --model sface (if the Hugging Face hub is out of "
+    "reach, add --weights-dir FOLDER to that and to every start)."
+)
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class ModelSource:
+    """`reference` is a shipped model's name or a folder's absolute path."""
+
+    reference: str
+    folder: Path
+    model: Model
+
+    @property
+    def card(self) -> str | None:
+        path = self.folder / CARD_FILE
+        return path.read_text(encoding="utf-8", errors="replace") if path.exists() else None
+
+
+def read_model(name_or_folder: str) -> ModelSource:
+    if name_or_folder in SHIPPED_MODELS:
+        reference, folder = name_or_folder, shipped_folder(name_or_folder)
+    else:
+        folder = Path(name_or_folder).expanduser().resolve()
+        reference = str(folder)
+        if not folder.is_dir():
+            raise SetupError(
+                "unknown_model",
+                f"The model must be {', '.join(SHIPPED_MODELS)} or a folder that `faceodds train` "
+                f"wrote; there is no folder {folder}.",
+            )
+    try:
+        return ModelSource(reference, folder, Model.load(folder))
+    except ModelError as error:
+        raise SetupError("bad_model", str(error)) from error
+
+
+def pipeline_for(
+    source: ModelSource, weights_dir: Path | None, threads: int = 1, *, full_precision: bool = False
+) -> Pipeline:
+    model = source.model
+    pipeline = load_pipeline(
+        model.encoder,
+        weights_dir=weights_dir,
+        network=source.folder / NETWORK_FILE,
+        threads=threads,
+        full_precision=full_precision,
+    )
+    if pipeline.fingerprint != model.encoder_fingerprint:
+        raise SetupError(
+            "bad_model",
+            f"The model {source.reference} was trained on the encoder {model.encoder_fingerprint}, "
+            f"but the one at hand is {pipeline.fingerprint}. Train it again.",
+        )
+    return pipeline
+
+
+def choose_model(settings: Settings, database: Database, wanted: str | None = None) -> ModelSource:
+    """The model asked for, else the one that the store remembers, else the best to be had.
+
+    Faces about to be added may come from `wanted`. If that is the best, nothing less will do.
+    """
+    with database.read() as connection:
+        remembered = connection.execute(select(state.c.model)).scalar()
+    best = BEST_MODEL if wanted == BEST_MODEL else None
+    return read_model(settings.model or remembered or best or _best_available(settings.weights_dir))
+
+
+def model_in_use(settings: Settings, database: Database, wanted: str | None = None) -> ModelSource:
+    """As `choose_model`, but a running service's model counts even before the first face."""
+    with database.read() as connection:
+        running = connection.scalar(select(state.c.running_model))
+        if settings.model is None and running and database.is_attended(connection):
+            return read_model(running)
+    return choose_model(settings, database, wanted)
+
+
+def adopt_model(database: Database, source: ModelSource) -> None:
+    """Join the processes that run this model on the store. No others may be running."""
+    database.before_commit = partial(codes.follow_write, source.model)
+    with database.read() as connection:
+        adopted = _is_adopted(connection.execute(select(state)).one()._asdict(), source)
+    if adopted:
+        database.attend()
+        return
+    with database.write(setup=True) as write:
+        _check_may_run(database, write, source)
+        codes.renew_outdated(write, source.model)
+        write.state.update(
+            running_model=source.reference, running_fingerprint=source.model.fingerprint
+        )
+        if write.state["model"] is not None:
+            write.state.update(model=source.reference, encoder=source.model.encoder_fingerprint)
+        # Before the commit, or a third model could find the store unattended.
+        database.attend()
+
+
+def _is_adopted(stored: Mapping[str, Any], source: ModelSource) -> bool:
+    running = stored["running_fingerprint"] == source.model.fingerprint
+    return running and stored["model"] in (None, source.reference)
+
+
+def _check_may_run(database: Database, write: Write, source: ModelSource) -> None:
+    stored, model = write.state, source.model
+    has_faces = write.connection.execute(select(faces.c.id).limit(1)).first()
+    if has_faces and stored["encoder"] != model.encoder_fingerprint:
+        raise SetupError(
+            "wrong_encoder",
+            f"The store's faces come from the encoder {stored['encoder']} (model "
+            f"{stored['model']}), and {source.reference} uses {model.encoder_fingerprint}. To move "
+            f"them, run: faceodds reencode --model {source.reference}",
+        )
+    running = stored["running_fingerprint"]
+    if running != model.fingerprint and database.is_attended(write.connection):
+        raise SetupError(
+            "other_model_running",
+            f"A service is running on this store with the model {stored['running_model']} "
+            f"({running}), not {source.reference} ({model.fingerprint}). Use the same model, or "
+            "stop every replica first.",
+        )
+
+
+def upgrade_notice(settings: Settings, source: ModelSource) -> str | None:
+    fell_back = settings.model is None and source.reference == FALLBACK_MODEL
+    return _UPGRADE_NOTICE if fell_back else None
+
+
+def _best_available(weights_dir: Path | None) -> str:
+    try:
+        for weights in (YUNET, SFACE):
+            read_weights(weights, weights_dir)
+    except SetupError as error:
+        # Whoever names a folder means sface, and would not want a typo to cost them its accuracy.
+        if weights_dir is not None:
+            raise
+        logger.warning("%s", error.detail)
+        return FALLBACK_MODEL
+    return BEST_MODEL

@@ -1,1 +1,0 @@
-"""The `builtin` finder and encoder, whose trained arrays ship in the package."""

@@ -1,0 +1,1 @@
+"""Getting trained weights, and running them."""

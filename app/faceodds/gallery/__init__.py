@@ -1,1 +1,0 @@
-"""The SQL store and the in-memory index that follows it."""

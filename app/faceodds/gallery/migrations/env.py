@@ -1,8 +1,0 @@
-"""Alembic runs this file; `upgrade.py` hands it the open transaction."""
-
-from alembic import context
-
-from faceodds.gallery.migrations.upgrade import FORMAT_TABLE
-
-context.configure(connection=context.config.attributes["connection"], version_table=FORMAT_TABLE)
-context.run_migrations()

@@ -1,0 +1,1 @@
+"""Searching a gallery in memory. Nothing here knows SQL."""

@@ -1,0 +1,46 @@
+"""Each face's nearest faces of other people: the candidates for one person under two labels."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from faceodds.index.rows import FaceRows, Faces, Rows
+from faceodds.index.shortlist import likeliest_faces
+from faceodds_model.model import Model
+
+if TYPE_CHECKING:
+    from faceodds.index.fast_scan import FastScan
+
+ESTIMATES_PER_NEIGHBOUR = 4
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Row i of `others` is near row i of `faces`. A pair usually turns up from both its sides."""
+
+    faces: Faces
+    others: Faces
+    progress: float
+
+
+def nearest_others(
+    model: Model, rows: FaceRows, scan: "FastScan | None", faces: Faces, count: int
+) -> tuple[Faces, Faces]:
+    """Up to `count` pairs a face, nearest first. With no fast scan, every face is a candidate."""
+    vectors = model.search_vectors(faces.templates)
+    candidates: Rows
+    if scan is None:
+        everyone = rows.in_order(rows.all_rows())
+        cosines = vectors @ model.search_vectors(rows.templates(everyone)).T
+        candidates = np.broadcast_to(everyone, cosines.shape)
+    else:
+        estimated = ESTIMATES_PER_NEIGHBOUR * count
+        candidates = likeliest_faces(scan, rows, vectors, estimated, faces.person_ids)
+        theirs = model.search_vectors(rows.templates(candidates.ravel()))
+        cosines = np.vecdot(theirs.reshape(*candidates.shape, -1), vectors[:, None])
+    eligible = rows.holds_face(candidates)
+    eligible &= rows.person_ids(candidates) != faces.person_ids[:, None]
+    nearest = np.lexsort((rows.face_ids(candidates), -cosines, ~eligible))[:, :count]
+    own, place = np.nonzero(np.take_along_axis(eligible, nearest, axis=1))
+    return faces[own], rows.read(candidates[own, nearest[own, place]])

@@ -1,0 +1,1 @@
+"""Making and measuring models: train, evaluate, calibrate, and their cards and reports."""

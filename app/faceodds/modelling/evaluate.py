@@ -1,0 +1,170 @@
+"""Measures a model on labelled photos, through the service's own pipeline and defaults."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from faceodds.datasets.features import Features, extract_features
+from faceodds.datasets.pairs_file import Pair
+from faceodds.datasets.photos import LabelledPhoto, PassedOver
+from faceodds.errors import InvalidInputError
+from faceodds.modelling.training_set import Extraction, albums_of
+from faceodds.process.progress import OnProgress, counting
+from faceodds_model.evaluation.faces import Faces, Scored
+from faceodds_model.evaluation.pairs import Folds, cross_validated
+from faceodds_model.evaluation.summary import Evaluation, evaluate, gallery_sizes
+from faceodds_model.model import Model
+from faceodds_model.projector import Projector
+from faceodds_model.vectors import Flags, Floats, Integers
+
+_SAMPLED_PER_PERSON = 20
+
+
+@dataclass(frozen=True)
+class Protocol:
+    measures: Sequence[str]
+    faces_each: int
+    max_photos: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class PhotoCounts:
+    """`tested` of the `listed` photos, of so many `people`. The rest are counts among them."""
+
+    listed: int
+    tested: int
+    people: int
+    no_face: int
+    not_enrollable: int
+    not_usable: int
+    reasons: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Report:
+    model: str
+    fingerprint: str
+    protocol: Protocol
+    photos: PhotoCounts
+    evaluations: list[Evaluation]
+    folds: dict[str, Folds]
+    no_face: list[str]
+    passed_over: list[PassedOver]
+
+
+def evaluate_photos(
+    model: Model,
+    photos: Sequence[LabelledPhoto],
+    pairs: Sequence[Pair],
+    extraction: Extraction,
+    protocol: Protocol,
+    on_progress: OnProgress,
+) -> Report:
+    tested = set(sample_photos(photos, protocol.max_photos, protocol.seed))
+    needed = tested | {photo for pair in pairs for photo in (pair.first, pair.second)}
+    features = encode([photo for photo in photos if photo in needed], extraction, on_progress)
+    everyone = faces_of(features, model)
+    rows = np.array([photo in tested for photo in features.photos], bool)
+    faces = everyone.take(rows)
+    _check_testable(faces, protocol.faces_each)
+
+    evaluations, folds = [], {}
+    sizes = gallery_sizes(faces, protocol.faces_each)
+    for done, name in enumerate(protocol.measures):
+        on_progress("Scoring", done, len(protocol.measures))
+        scored = Scored(model, name, faces)
+        evaluations.append(evaluate(scored, sizes, protocol.faces_each, protocol.seed))
+        if pairs:
+            score = model.measures[name].score_pairs
+            folds[name] = cross_validated(*pair_scores(score, everyone, features.photos, pairs))
+    reasons = (features.quality[row].reasons for row in np.flatnonzero(rows))
+    counts = PhotoCounts(
+        listed=len(photos) - len(features.passed_over),
+        tested=len(faces),
+        people=len(np.unique(faces.people)),
+        no_face=int((~faces.found).sum()),
+        not_enrollable=int((~faces.enrollable).sum()),
+        not_usable=int((~faces.usable).sum()),
+        reasons=dict(Counter(reason for listed in reasons for reason in listed)),
+    )
+    no_face = [str(features.photos[row].path) for row in np.flatnonzero(~features.found)]
+    results = evaluations, folds, no_face, features.passed_over
+    return Report(model.name, model.fingerprint, protocol, counts, *results)
+
+
+def sample_photos(photos: Sequence[LabelledPhoto], most: int, seed: int) -> list[LabelledPhoto]:
+    """All of them or, since every pair is scored, the first photos of randomly chosen people."""
+    if len(photos) <= most:
+        return list(photos)
+    albums = list(albums_of(photos).values())
+    each = max(min(_SAMPLED_PER_PERSON, most // 2), most // len(albums))
+    order = np.random.default_rng(seed).permutation(len(albums))
+    return [photo for at in order for photo in albums[at][:each]][:most]
+
+
+def encode(
+    photos: Sequence[LabelledPhoto],
+    extraction: Extraction,
+    on_progress: OnProgress,
+    degradation: str | None = None,
+) -> Features:
+    return extract_features(
+        photos,
+        extraction.pipeline,
+        extraction.cache_dir,
+        degradation=degradation,
+        face=extraction.face,
+        threads=extraction.threads,
+        on_progress=counting(on_progress, "Encoding photos", len(photos)),
+    )
+
+
+def faces_of(features: Features, model: Model | Projector) -> Faces:
+    """Every photo is both a reference and a probe."""
+    everyone = np.ones(len(features.photos), bool)
+    return Faces(
+        people=features.people,
+        plain=model.project(features.plain, features.cues),
+        mirrored=model.project(features.mirrored, features.cues),
+        found=features.found,
+        enrollable=features.enrollable,
+        usable=features.usable,
+        references=everyone,
+        probes=everyone,
+    )
+
+
+def pair_scores(
+    score_pairs: Callable[[Floats, Floats], Floats],
+    faces: Faces,
+    photos: Sequence[LabelledPhoto],
+    pairs: Sequence[Pair],
+) -> tuple[Floats, Flags, Integers]:
+    """Each pair's score (NaN if it lacks a face), answer and fold. `photos` names `faces`' rows."""
+    rows = {photos[row]: row for row in np.flatnonzero(faces.found).tolist()}
+    first, second = np.array([(rows.get(p.first, -1), rows.get(p.second, -1)) for p in pairs]).T
+    scores = score_pairs(faces.mirrored[first], faces.mirrored[second])
+    return (
+        np.where((first < 0) | (second < 0), np.nan, scores),
+        np.array([pair.same for pair in pairs]),
+        np.array([pair.fold for pair in pairs]),
+    )
+
+
+def _check_testable(faces: Faces, faces_each: int) -> None:
+    counts = np.unique(faces.people, return_counts=True)[1]
+    if len(counts) < 2 or counts.max() <= faces_each:
+        raise InvalidInputError(
+            "too_few_photos",
+            f"Evaluation needs two people or more, and somebody with over {faces_each} photo(s): "
+            f"there are {len(counts)} people, with at most {counts.max(initial=0)} each.",
+        )
+    if not faces.found.any():
+        raise InvalidInputError(
+            "no_faces",
+            "No face was found in any photo. If they are face crops, list them in a manifest "
+            "with a column crop set to yes.",
+        )

@@ -1,0 +1,91 @@
+"""An evaluation as tables of text, for the terminal and the HTML report alike."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+
+from faceodds.modelling.evaluate import Report
+from faceodds_model.evaluation.pairs import Decisions
+from faceodds_model.evaluation.rates import Share
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    heads: list[str]
+    rows: list[list[str]]
+
+
+def percent(value: float) -> str:
+    # Decimal writes even the smallest share without an exponent.
+    return f"{100 * value:.2f}%" if value >= 0.01 else f"{Decimal(f'{100 * value:.2g}'):f}%"
+
+
+def with_interval(share: Share | None) -> str:
+    if share is None:
+        return "no trials"
+    return f"{percent(share.value)} ({percent(share.low)[:-1]}-{percent(share.high)[:-1]})"
+
+
+def summary_of(report: Report) -> str:
+    counts = report.photos
+    sample = f" (a sample of {counts.listed:,})" if counts.tested < counts.listed else ""
+    reasons = ", ".join(f"{name} {count:,}" for name, count in counts.reasons.items())
+    return (
+        f"Model {report.model} on {counts.tested:,} photos{sample} of {counts.people:,} people. "
+        f"No face in {counts.no_face:,}, unusable as probes {counts.not_usable:,}, refused at "
+        f"enrollment {counts.not_enrollable:,}{f' ({reasons})' if reasons else ''}: all count as "
+        "errors. Brackets hold 95% intervals."
+    )
+
+
+def tables_of(report: Report) -> Iterator[Table]:
+    evaluations = report.evaluations
+    if report.folds:
+        rows = [
+            [name, percent(f.accuracy), percent(f.standard_error), f"{f.folds}", f"{f.pairs:,}"]
+            for name, f in report.folds.items()
+        ]
+        yield Table("Pairs file", ["Measure", "Accuracy", "Standard error", "Folds", "Pairs"], rows)
+    yield Table(
+        f"Right person first, among {evaluations[0].ranks.people:,} with one photo each",
+        ["Measure", "Rank 1"],
+        [[one.measure, with_interval(one.ranks.first)] for one in evaluations],
+    )
+    yield Table(
+        "True pairs missed at a fixed false-match rate",
+        ["Measure", "False matches", "Missed"],
+        [
+            [one.measure, f"1 in {1 / at.false_match_rate:,.0f}", with_interval(at.missed)]
+            for one in evaluations
+            for at in one.tradeoff.fixed
+        ],
+    )
+    yield Table(
+        f"Identify at the default rate, {report.protocol.faces_each} photo(s) enrolled each",
+        ["Measure", "People", "Promised", "Strangers named", "Enrolled missed"],
+        [
+            [
+                one.measure,
+                f"{result.people:,}",
+                percent(result.max_false_match_rate),
+                with_interval(result.strangers_named),
+                with_interval(result.missed),
+            ]
+            for one in evaluations
+            for result in one.identify
+        ],
+    )
+    rows = []
+    for one in evaluations:
+        rows.append(_decisions(one.measure, "compare", one.compare))
+        rows += [_decisions(one.measure, f"verify, {n} people", d) for n, d in one.verify.items()]
+    yield Table(
+        "Compare and verify at the default rate of 0.01%",
+        ["Measure", "Call", "Strangers accepted", "True pairs missed"],
+        rows,
+    )
+
+
+def _decisions(measure: str, call: str, decisions: Decisions) -> list[str]:
+    return [measure, call, with_interval(decisions.accepted), with_interval(decisions.missed)]

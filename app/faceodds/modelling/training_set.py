@@ -1,0 +1,125 @@
+"""Labelled photos to training rows: each photo plain, mirrored, and in worse copies."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from faceodds.datasets.degrade import DEGRADATIONS
+from faceodds.datasets.features import Features, NamedFace, extract_features
+from faceodds.datasets.photos import LabelledPhoto, PassedOver
+from faceodds.faces.face import CUE_NAMES
+from faceodds.faces.pipeline import Pipeline
+from faceodds.process.progress import OnProgress, counting
+from faceodds_model.training.samples import Samples
+
+_PHOTOS_AT_ONCE = 256
+_MOST_DEGRADED_PHOTOS = 2000
+# Features as wide as pixels are held in half precision and get fewer copies, to fit in memory.
+_WIDE = 10_000
+_MOST_DEGRADED_WIDE_PHOTOS = 200
+
+
+@dataclass(frozen=True)
+class Extraction:
+    """How photos become features."""
+
+    pipeline: Pipeline
+    cache_dir: Path | None
+    face: NamedFace = "central"
+    threads: int = 1
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    """`labels[n]` is the label of the samples' person n."""
+
+    samples: Samples
+    labels: list[str]
+    passed_over: list[PassedOver]
+
+
+def storage_type(dimension: int) -> str:
+    return "float16" if dimension > _WIDE else "float32"
+
+
+def albums_of(photos: Sequence[LabelledPhoto]) -> dict[str, list[LabelledPhoto]]:
+    albums = defaultdict(list)
+    for photo in photos:
+        albums[photo.person].append(photo)
+    return dict(albums)
+
+
+def build_training_set(
+    photos: Sequence[LabelledPhoto],
+    extraction: Extraction,
+    *,
+    photos_per_person: int,
+    degradations: Sequence[str],
+    on_progress: OnProgress,
+) -> TrainingSet:
+    """Each person's first photos, so that nobody outweighs the rest, and copies of the first two.
+
+    Faces that the service would not use are left out.
+    """
+    albums = albums_of(photos)
+    dimension = extraction.pipeline.dimension
+    originals = [photo for album in albums.values() for photo in album[:photos_per_person]]
+    copied = [photo for album in albums.values() if len(album) > 1 for photo in album[:2]]
+    del copied[_MOST_DEGRADED_WIDE_PHOTOS if dimension > _WIDE else _MOST_DEGRADED_PHOTOS :]
+    total = len(originals) + len(degradations) * len(copied)
+
+    vectors = np.empty((2 * total, dimension), storage_type(dimension))
+    cues = np.empty((2 * total, len(CUE_NAMES)), np.float32)
+    photo_numbers = {photo: number for number, photo in enumerate(originals)}
+    person_numbers = {person: number for number, person in enumerate(albums)}
+    marks: list[tuple[int, int, int, bool]] = []
+    passed_over: list[PassedOver] = []
+    advance = counting(on_progress, "Encoding photos", total)
+
+    for kind in (None, *degradations):
+        condition = DEGRADATIONS.index(kind) + 1 if kind else 0
+        for features in _extracted(copied if kind else originals, kind, extraction, advance):
+            passed_over += [] if kind else [*features.passed_over, *_unusable(features)]
+            for at in np.flatnonzero(features.usable).tolist():
+                photo, rows = features.photos[at], slice(len(marks), len(marks) + 2)
+                vectors[rows] = features.plain[at], features.mirrored[at]
+                cues[rows] = features.cues[at]
+                origin = (person_numbers[photo.person], photo_numbers[photo], condition)
+                marks += [(*origin, False), (*origin, True)]
+
+    people, origins, conditions, mirrored = np.array(marks, int).reshape(-1, 4).T
+    used = slice(len(marks))
+    samples = Samples(vectors[used], people, origins, conditions, mirrored == 1, cues[used])
+    return TrainingSet(samples, list(albums), passed_over)
+
+
+def _extracted(
+    photos: Sequence[LabelledPhoto],
+    degradation: str | None,
+    extraction: Extraction,
+    on_progress: Callable[[int], None],
+) -> Iterator[Features]:
+    """A batch at a time, so that the features are never held twice."""
+    for start in range(0, len(photos), _PHOTOS_AT_ONCE):
+        yield extract_features(
+            photos[start : start + _PHOTOS_AT_ONCE],
+            extraction.pipeline,
+            extraction.cache_dir,
+            degradation=degradation,
+            face=extraction.face,
+            threads=extraction.threads,
+            on_progress=on_progress,
+        )
+
+
+def _unusable(features: Features) -> Iterator[PassedOver]:
+    for photo, found, quality in zip(
+        features.photos, features.found, features.quality, strict=True
+    ):
+        if not quality.usable:
+            faults = ", ".join(quality.reasons).replace("_", " ") or "unclear"
+            reason = f"the face is too poor ({faults})" if found else "no face was found in it"
+            yield PassedOver(str(photo.path), reason)

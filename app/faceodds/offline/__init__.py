@@ -1,1 +1,0 @@
-"""Jobs on files and stores, run without the service."""

@@ -1,1 +1,0 @@
-"""Fitting the arrays that the `builtin` finder and encoder ship with."""

@@ -1,0 +1,1 @@
+"""What a process needs from its machine: its address, its cores, metrics, progress and files."""

@@ -1,0 +1,1 @@
+"""All SQL: tables, migrations and queries. It hands out typed records, never rows."""

@@ -1,0 +1,175 @@
+"""Queries on faces and their crops."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import uuid4
+
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, select, update
+
+from faceodds.errors import ConflictError, NotFoundError
+from faceodds.limits import MAX_FACES_PER_PERSON
+from faceodds.records import Page, Quality, StoredFace
+from faceodds.store.contents import CROP, CROPS, FEATURES, LABEL, METADATA, VECTORS, padded
+from faceodds.store.embeddings import Vector, pack
+from faceodds.store.paging import AnyRow, read_page
+from faceodds.store.tables import faces, people
+from faceodds.store.write import Write
+
+_DESCRIBED = select(
+    faces.c.id,
+    faces.c.uuid.label("face_id"),
+    people.c.uuid.label("person_id"),
+    LABEL.label("person"),
+    faces.c.quality,
+    faces.c.crop_slot.is_not(None).label("has_crop"),
+    faces.c.created_at,
+).join_from(faces, people)
+_VECTORS = (
+    select(faces.c.id, faces.c.uuid, faces.c.photo_hash, FEATURES, faces.c.cues)
+    .where(faces.c.person_id == bindparam("person_id"))
+    .order_by(faces.c.id)
+)
+_OWNERS = (
+    select(
+        faces.c.id,
+        faces.c.uuid.label("face_uuid"),
+        people.c.uuid.label("person_uuid"),
+        LABEL,
+        METADATA,
+    )
+    .join_from(faces, people)
+    .where(faces.c.id.in_(bindparam("ids", expanding=True)), ~people.c.suspended)
+)
+
+
+@dataclass(frozen=True)
+class NewFace:
+    """The last three are given only for a face that comes from another store."""
+
+    features: Vector
+    cues: Vector | None = None
+    quality: Quality | None = None
+    crop: bytes | None = None
+    photo_hash: int | None = None
+    id: int | None = None
+    uuid: str | None = None
+    created_at: datetime | None = None
+
+
+def check_room_for_faces(count: int) -> None:
+    if count > MAX_FACES_PER_PERSON:
+        raise ConflictError(
+            "too_many_faces", f"A person can have at most {MAX_FACES_PER_PERSON} faces."
+        )
+
+
+def add_face(write: Write, gallery: AnyRow, person: AnyRow, face: NewFace) -> str:
+    (face_id,) = add_faces(write, gallery, [(person.id, face)])
+    write.audit("enroll", gallery.name, person.uuid, face_id)
+    return face_id
+
+
+def add_faces(write: Write, gallery: AnyRow, owned: Sequence[tuple[int, NewFace]]) -> list[str]:
+    """Each face with its person's row id. The caller audits."""
+    features = VECTORS.fill(write, [pack(face.features) for _, face in owned])
+    crops = CROPS.fill(
+        write,
+        [padded(face.crop) if face.crop and gallery.keep_crops else None for _, face in owned],
+    )
+    face_ids = [face.uuid or str(uuid4()) for _, face in owned]
+    rows = [
+        {
+            "id": face.id or write.new_id(),
+            "uuid": face_ids[place],
+            "gallery_id": gallery.id,
+            "person_id": person_id,
+            "features_slot": features[place],
+            "cues": None if face.cues is None else pack(face.cues),
+            "quality": face.quality and face.quality.model_dump(),
+            "crop_slot": crops[place],
+            "photo_hash": face.photo_hash,
+            "created_at": face.created_at or write.now,
+        }
+        for place, (person_id, face) in enumerate(owned)
+    ]
+    write.insert(faces, rows)
+    write.added_faces[gallery.id] += len(rows)
+    for person_id, _ in owned:
+        write.person_changed(gallery.id, person_id)
+    return face_ids
+
+
+def vectors_of(connection: Connection, person: AnyRow) -> Sequence[AnyRow]:
+    """The `id`, `uuid`, `photo_hash`, `features` and `cues` of each of the person's faces."""
+    return connection.execute(_VECTORS, {"person_id": person.id}).all()
+
+
+def owners_of(connection: Connection, row_ids: Sequence[int]) -> dict[int, AnyRow]:
+    """Who has each face. One that is gone, or whose person is suspended, is left out."""
+    return {row.id: row for row in connection.execute(_OWNERS, {"ids": row_ids})}
+
+
+def read_face(
+    connection: Connection, gallery_id: int, person_id: str | None, face_id: str
+) -> AnyRow:
+    """With no `person_id`, the face may be anybody's in the gallery."""
+    query = _DESCRIBED.where(faces.c.gallery_id == gallery_id, faces.c.uuid == face_id)
+    row = connection.execute(query).first()
+    if row is None or person_id not in (None, row.person_id):
+        raise NotFoundError("unknown_face", "There is no face with that id here.")
+    return row
+
+
+def list_faces(
+    connection: Connection, person: AnyRow, *, cursor: str | None, limit: int
+) -> Page[StoredFace]:
+    query = _DESCRIBED.where(faces.c.person_id == person.id)
+    return read_page(
+        connection, query, faces.c.id, StoredFace.model_validate, cursor=cursor, limit=limit
+    )
+
+
+def read_crop(connection: Connection, face: AnyRow) -> bytes:
+    jpeg = connection.execute(select(CROP).select_from(faces).where(faces.c.id == face.id)).scalar()
+    if jpeg is None:
+        raise NotFoundError(
+            "no_crop", "This face came as an embedding, or its gallery keeps no crops."
+        )
+    return bytes(jpeg)
+
+
+def move_face(write: Write, gallery: AnyRow, face: AnyRow, source: AnyRow, target: AnyRow) -> None:
+    if source.id == target.id:
+        return
+    check_room_for_faces(target.faces + 1)
+    write.connection.execute(update(faces).where(faces.c.id == face.id).values(person_id=target.id))
+    write.person_changed(gallery.id, source.id)
+    write.person_changed(gallery.id, target.id)
+    write.audit("move_face", gallery.name, target.uuid, face.face_id, detail=source.uuid)
+
+
+def delete_face(write: Write, gallery: AnyRow, person: AnyRow, face: AnyRow) -> None:
+    delete_faces(write, gallery.id, person.id, only=face.id)
+    write.audit("delete_face", gallery.name, person.uuid, face.face_id)
+
+
+def delete_faces(write: Write, gallery_id: int, person_id: int, *, only: int | None = None) -> None:
+    doomed = faces.c.person_id == person_id if only is None else faces.c.id == only
+    write.added_faces[gallery_id] -= erase_faces(write, doomed)
+    write.person_changed(gallery_id, person_id)
+
+
+def erase_faces(write: Write, doomed: ColumnElement[bool]) -> int:
+    """How many there were. The caller keeps the counts and logs."""
+    CROPS.erase(write, select(faces.c.crop_slot).where(doomed))
+    VECTORS.erase(write, select(faces.c.features_slot).where(doomed))
+    if write.state["next_encoder"] is not None:
+        VECTORS.erase(write, select(faces.c.next_features_slot).where(doomed))
+    return write.connection.execute(delete(faces).where(doomed)).rowcount
+
+
+def erase_crops(write: Write, gallery_id: int) -> None:
+    cropped = (faces.c.gallery_id == gallery_id) & faces.c.crop_slot.is_not(None)
+    CROPS.erase(write, select(faces.c.crop_slot).where(cropped))
+    write.connection.execute(update(faces).where(cropped).values(crop_slot=None))

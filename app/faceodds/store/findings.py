@@ -1,0 +1,102 @@
+"""A check's findings. Only faces' ids are stored: whose they are is looked up at each reading."""
+
+from itertools import groupby
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Subquery, and_, bindparam, select
+
+from faceodds.checks import DuplicateGroup, DuplicatePair, Misfit, PersonFace
+from faceodds.records import Page
+from faceodds.store.contents import LABEL
+from faceodds.store.paging import AnyRow, read_page
+from faceodds.store.tables import duplicate_pairs, faces, misfits, people
+
+
+def list_duplicates(
+    connection: Connection, check: AnyRow, *, cursor: str | None, limit: int
+) -> Page[DuplicateGroup]:
+    """A pair drops out once its people are merged, or either face is deleted."""
+    one, other, found = _owned_faces("one"), _owned_faces("other"), duplicate_pairs.c
+    pairs = (
+        select(found.rank, found.score, found.false_pairs, one, other)
+        .join_from(duplicate_pairs, one, _is_face(one, found.face_id, check))
+        .join(other, _is_face(other, found.other_face_id, check))
+        .where(found.check_id == check.id, one.c.one_age != other.c.other_age)
+    )
+    each_rank = pairs.with_only_columns(found.rank.label("id")).distinct()
+    ranks = read_page(
+        connection, each_rank, found.rank, lambda row: row.id, cursor=cursor, limit=limit
+    )
+    rows = connection.execute(
+        pairs.where(found.rank.in_(ranks.items)).order_by(found.rank, found.place)
+    )
+    groups = [_group(rank, list(its)) for rank, its in groupby(rows, lambda row: row.rank)]
+    return Page(items=groups, next_cursor=ranks.next_cursor)
+
+
+def list_misfits(
+    connection: Connection, check: AnyRow, *, cursor: str | None, limit: int
+) -> Page[Misfit]:
+    """A misfit drops out once it, or the face that it is at odds with, is moved or deleted."""
+    one, other, found = _owned_faces("one"), _owned_faces("other"), misfits.c
+    query = (
+        select(found.place.label("id"), found.lookalike_face_id, one, other)
+        .join_from(misfits, one, _is_face(one, found.face_id, check))
+        .join(other, _is_face(other, found.other_face_id, check))
+        .where(found.check_id == check.id, one.c.one_age == other.c.other_age)
+    )
+    # Not an outer join, for which SQLite would first read every face of the store.
+    lookalike = select(one).where(_is_face(one, bindparam("face"), check))
+
+    def misfit(row: AnyRow) -> Misfit:
+        alike = connection.execute(lookalike, {"face": row.lookalike_face_id}).first()
+        return Misfit(
+            **vars(_person_face(row, "one")),
+            other_face_id=row.other_face_id,
+            looks_like=_person_face(alike, "one")
+            if alike and alike.one_age != row.one_age
+            else None,
+        )
+
+    return read_page(connection, query, found.place, misfit, cursor=cursor, limit=limit)
+
+
+def _owned_faces(side: str) -> Subquery:
+    columns: dict[str, ColumnElement[Any]] = {
+        "row": faces.c.id,
+        "gallery": people.c.gallery_id,
+        "age": people.c.id,
+        "person": LABEL,
+        "person_id": people.c.uuid,
+        "face_id": faces.c.uuid,
+    }
+    labelled = (column.label(f"{side}_{name}") for name, column in columns.items())
+    return select(*labelled).join_from(faces, people).subquery(side)
+
+
+def _is_face(side: Subquery, face_id: ColumnElement[int], check: AnyRow) -> ColumnElement[bool]:
+    # A merge of galleries takes people out of this key's reach. Adding zero keeps the planner from
+    # walking the whole gallery by its index.
+    in_gallery = side.c[f"{side.name}_gallery"] + 0 == check.gallery_id
+    return and_(side.c[f"{side.name}_row"] == face_id, in_gallery)
+
+
+def _person_face(row: AnyRow, side: str) -> PersonFace:
+    return PersonFace(**{name: getattr(row, f"{side}_{name}") for name in PersonFace.model_fields})
+
+
+def _group(rank: int, rows: list[AnyRow]) -> DuplicateGroup:
+    members: dict[int, PersonFace] = {}
+    pairs: dict[tuple[int, ...], DuplicatePair] = {}
+    for row in rows:
+        sides = {row.one_age: _person_face(row, "one"), row.other_age: _person_face(row, "other")}
+        older, newer = sorted(sides)
+        pair = DuplicatePair(
+            first=sides[older], second=sides[newer], score=row.score, false_pairs=row.false_pairs
+        )
+        # After a merge, two stored pairs can join the same two people. The surer one comes first.
+        pairs.setdefault((older, newer), pair)
+        members = sides | members
+    return DuplicateGroup(
+        rank=rank, people=[members[age] for age in sorted(members)], pairs=list(pairs.values())
+    )

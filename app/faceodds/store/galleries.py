@@ -1,0 +1,148 @@
+"""Queries on galleries."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
+
+from faceodds.errors import ConflictError, NotFoundError
+from faceodds.records import DEFAULT_GALLERY, Gallery, Page
+from faceodds.store.contents import LABEL
+from faceodds.store.faces import erase_crops, erase_faces
+from faceodds.store.paging import AnyRow, read_page
+from faceodds.store.people import erase_people, person_labelled
+from faceodds.store.tables import faces, galleries, people
+from faceodds.store.write import Write
+
+_BY_ID = select(galleries).where(galleries.c.id == bindparam("id"))
+
+
+def unknown_gallery(name: str) -> NotFoundError:
+    return NotFoundError(
+        "unknown_gallery",
+        f"There is no gallery {name!r}. Make it with `faceodds galleries create` or the API.",
+    )
+
+
+def read_gallery(connection: Connection, gallery_id: int) -> AnyRow:
+    row = connection.execute(_BY_ID, {"id": gallery_id}).first()
+    if row is None:
+        raise NotFoundError("unknown_gallery", "The gallery has just been deleted.")
+    return row
+
+
+def find_gallery(connection: Connection, name: str) -> AnyRow | None:
+    return connection.execute(select(galleries).where(galleries.c.name == name)).first()
+
+
+def gallery_named(connection: Connection, name: str) -> AnyRow:
+    row = find_gallery(connection, name)
+    if row is None:
+        raise unknown_gallery(name)
+    return row
+
+
+def list_galleries(
+    connection: Connection, only: Sequence[int] | None, *, cursor: str | None, limit: int
+) -> Page[Gallery]:
+    query = select(galleries) if only is None else select(galleries).where(galleries.c.id.in_(only))
+    return read_page(
+        connection, query, galleries.c.id, Gallery.model_validate, cursor=cursor, limit=limit
+    )
+
+
+def create_gallery(
+    write: Write,
+    name: str,
+    *,
+    max_false_match_rate: float | None = None,
+    keep_crops: bool = True,
+    audit_decisions: bool = False,
+) -> AnyRow:
+    _check_name_is_free(write.connection, name)
+    write.catalogue_changed()
+    write.audit("create_gallery", name)
+    statement = insert(galleries).values(
+        id=write.new_id(),
+        name=name,
+        people=0,
+        faces=0,
+        max_false_match_rate=max_false_match_rate,
+        keep_crops=keep_crops,
+        audit_decisions=audit_decisions,
+        created_at=write.now,
+    )
+    return write.connection.execute(statement.returning(galleries)).one()
+
+
+def update_gallery(write: Write, gallery: AnyRow, values: Mapping[str, Any]) -> AnyRow:
+    name = values.get("name", gallery.name)
+    if name != gallery.name:
+        if gallery.name == DEFAULT_GALLERY:
+            raise ConflictError("default_gallery", "The default gallery cannot be renamed.")
+        _check_name_is_free(write.connection, name)
+    if values.get("keep_crops") is False:
+        erase_crops(write, gallery.id)
+    write.catalogue_changed()
+    write.audit("update_gallery", gallery.name, detail=None if name == gallery.name else name)
+    statement = (
+        update(galleries).where(galleries.c.id == gallery.id).values({**values, "name": name})
+    )
+    return write.connection.execute(statement.returning(galleries)).one()
+
+
+def merge_galleries(write: Write, kept: AnyRow, merged: AnyRow) -> None:
+    if kept.id == merged.id:
+        raise ConflictError("same_gallery", "A gallery cannot be merged with itself.")
+    connection, theirs = write.connection, people.c.gallery_id == merged.id
+    _check_labels_differ(connection, kept, merged)
+    if not kept.keep_crops:
+        erase_crops(write, merged.id)
+    for person_id in connection.scalars(select(people.c.id).where(theirs)).all():
+        write.person_changed(kept.id, person_id)
+    for table in (people, faces):
+        connection.execute(
+            update(table).where(table.c.gallery_id == merged.id).values(gallery_id=kept.id)
+        )
+    write.added_people[kept.id] += merged.people + write.added_people[merged.id]
+    write.added_faces[kept.id] += merged.faces + write.added_faces[merged.id]
+    write.audit("merge_galleries", kept.name, detail=merged.name)
+    delete_gallery(write, merged)
+
+
+def empty_gallery(write: Write, gallery: AnyRow) -> None:
+    erase_faces(write, faces.c.gallery_id == gallery.id)
+    erase_people(write, people.c.gallery_id == gallery.id)
+    # A row's counts are those from before this transaction.
+    write.added_people[gallery.id] = -gallery.people
+    write.added_faces[gallery.id] = -gallery.faces
+    write.gallery_emptied(gallery.id)
+    write.audit("empty_gallery", gallery.name)
+
+
+def delete_gallery(write: Write, gallery: AnyRow) -> None:
+    """The default gallery always exists, so it is only emptied."""
+    empty_gallery(write, gallery)
+    if gallery.name != DEFAULT_GALLERY:
+        write.connection.execute(delete(galleries).where(galleries.c.id == gallery.id))
+        write.catalogue_changed()
+        write.audit("delete_gallery", gallery.name)
+
+
+def _check_labels_differ(connection: Connection, kept: AnyRow, merged: AnyRow) -> None:
+    ours = people.alias()
+    alike = exists().where(
+        ours.c.gallery_id == kept.id, ours.c.label_bucket == people.c.label_bucket
+    )
+    suspects = select(people.c.uuid, LABEL).where(people.c.gallery_id == merged.id, alike)
+    for person_id, label in connection.execute(suspects).all():
+        if person_labelled(connection, kept.id, label):
+            raise ConflictError(
+                "person_exists",
+                f"Both galleries use the label of person {person_id}. Rename one first.",
+            )
+
+
+def _check_name_is_free(connection: Connection, name: str) -> None:
+    if find_gallery(connection, name):
+        raise ConflictError("gallery_exists", f"There is a gallery {name!r} already.")

@@ -1,0 +1,203 @@
+"""Queries on people."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import uuid4
+
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, select, update
+
+from faceodds.errors import ConflictError, NotFoundError
+from faceodds.labels import checked_metadata
+from faceodds.records import Page, Person
+from faceodds.store.contents import (
+    LABEL,
+    LABEL_BYTES,
+    METADATA,
+    TEXTS,
+    label_bucket,
+    label_content,
+    metadata_content,
+)
+from faceodds.store.faces import NewFace, add_faces, check_room_for_faces, delete_faces
+from faceodds.store.paging import AnyRow, read_page
+from faceodds.store.tables import faces, people
+from faceodds.store.write import Write
+
+_THEIRS = faces.c.person_id == people.c.id
+_PEOPLE = select(
+    people,
+    LABEL,
+    METADATA,
+    LABEL.label("person"),
+    people.c.uuid.label("person_id"),
+    select(func.count()).where(_THEIRS).scalar_subquery().label("faces"),
+    select(faces.c.uuid)
+    .where(_THEIRS)
+    .order_by(faces.c.id)
+    .limit(1)
+    .scalar_subquery()
+    .label("first_face_id"),
+)
+_IN_GALLERY = _PEOPLE.where(people.c.gallery_id == bindparam("gallery_id"))
+_IN_BUCKET = _IN_GALLERY.where(people.c.label_bucket == bindparam("bucket"))
+_BY_ID = _PEOPLE.where(people.c.id == bindparam("id"))
+_BY_UUID = _IN_GALLERY.where(people.c.uuid == bindparam("uuid"))
+
+
+@dataclass(frozen=True)
+class NewPerson:
+    """The last three are given only for a person who comes from another store."""
+
+    label: str
+    metadata: Mapping[str, Any] | None = None
+    faces: Sequence[NewFace] = ()
+    suspended: bool = False
+    id: int | None = None
+    uuid: str | None = None
+    created_at: datetime | None = None
+
+
+def person_labelled(connection: Connection, gallery_id: int, label: str) -> AnyRow | None:
+    rows = connection.execute(_IN_BUCKET, {"gallery_id": gallery_id, "bucket": label_bucket(label)})
+    return next((row for row in rows.all() if row.label == label), None)
+
+
+def first_taken_label(connection: Connection, gallery_id: int, labels: Sequence[str]) -> str | None:
+    """One of these labels that somebody in the gallery has."""
+    query = select(people.c.id, LABEL).where(
+        people.c.gallery_id == gallery_id,
+        people.c.label_bucket.in_(list(map(label_bucket, labels))),
+    )
+    wanted = set(labels)
+    return next((row.label for row in connection.execute(query).all() if row.label in wanted), None)
+
+
+def read_person(connection: Connection, gallery_id: int, person_id: str) -> AnyRow:
+    row = connection.execute(_BY_UUID, {"gallery_id": gallery_id, "uuid": person_id}).first()
+    if row is None:
+        raise NotFoundError("unknown_person", "This gallery has no person with that id.")
+    return row
+
+
+def list_people(
+    connection: Connection,
+    gallery_id: int,
+    *,
+    label: str | None = None,
+    search: str | None = None,
+    cursor: str | None,
+    limit: int,
+) -> Page[Person]:
+    query = _PEOPLE.where(people.c.gallery_id == gallery_id)
+    if label is not None:
+        person = person_labelled(connection, gallery_id, label)
+        query = query.where(people.c.id == (person.id if person else None))
+    if search:
+        find = func.instr if connection.dialect.name == "sqlite" else func.pg_catalog.position
+        query = query.where(find(LABEL_BYTES, search.casefold().encode()) > 0)
+    return read_page(
+        connection, query, people.c.id, Person.model_validate, cursor=cursor, limit=limit
+    )
+
+
+def create_person(
+    write: Write, gallery: AnyRow, label: str, metadata: Mapping[str, Any] | None = None
+) -> AnyRow:
+    """The caller has checked, in this transaction, that the label is free."""
+    (row_id,) = add_people(write, gallery, [NewPerson(label, metadata)])
+    return write.connection.execute(_BY_ID, {"id": row_id}).one()
+
+
+def add_people(write: Write, gallery: AnyRow, newcomers: Sequence[NewPerson]) -> list[int]:
+    """With their faces. The caller has checked that the labels are free, and audits."""
+    labels = TEXTS.fill(write, [label_content(person.label) for person in newcomers])
+    metadata = TEXTS.fill(write, [metadata_content(person.metadata) for person in newcomers])
+    row_ids = [person.id or write.new_id() for person in newcomers]
+    rows = [
+        {
+            "id": row_ids[place],
+            "uuid": person.uuid or str(uuid4()),
+            "gallery_id": gallery.id,
+            "label_slot": labels[place],
+            "label_bucket": label_bucket(person.label),
+            "metadata_slot": metadata[place],
+            "suspended": person.suspended,
+            "created_at": person.created_at or write.now,
+        }
+        for place, person in enumerate(newcomers)
+    ]
+    write.insert(people, rows)
+    write.added_people[gallery.id] += len(rows)
+    owners = zip(row_ids, newcomers, strict=True)
+    add_faces(write, gallery, [(row_id, face) for row_id, one in owners for face in one.faces])
+    return row_ids
+
+
+def update_person(
+    write: Write,
+    gallery: AnyRow,
+    person: AnyRow,
+    *,
+    label: str | None = None,
+    metadata: Mapping[str, Any] | None = None,
+    suspended: bool | None = None,
+) -> None:
+    """None leaves that part as it is."""
+    values: dict[str, Any] = {}
+    theirs = people.c.id == person.id
+    if label is not None and label != person.label:
+        if person_labelled(write.connection, gallery.id, label):
+            raise ConflictError(
+                "person_exists", "Somebody else has that label. Merge the two if they are one."
+            )
+        TEXTS.erase(write, select(people.c.label_slot).where(theirs))
+        (slot,) = TEXTS.fill(write, [label_content(label)])
+        values.update(label_slot=slot, label_bucket=label_bucket(label))
+        write.audit("rename_person", gallery.name, person.uuid)
+    if metadata is not None and metadata != person.metadata:
+        TEXTS.erase(write, select(people.c.metadata_slot).where(theirs))
+        (slot,) = TEXTS.fill(write, [metadata_content(metadata)])
+        values.update(metadata_slot=slot)
+        write.audit("set_metadata", gallery.name, person.uuid)
+    if suspended is not None and suspended != person.suspended:
+        values.update(suspended=suspended)
+        write.person_changed(gallery.id, person.id)
+        write.audit("suspend_person" if suspended else "restore_person", gallery.name, person.uuid)
+    if values:
+        write.connection.execute(update(people).where(theirs).values(values))
+
+
+def merge_people(write: Write, gallery: AnyRow, kept: AnyRow, merged: AnyRow) -> None:
+    """`kept` gains the other's faces, the metadata keys that it lacks, and any suspension."""
+    if kept.id == merged.id:
+        raise ConflictError("same_person", "A person cannot be merged with themselves.")
+    check_room_for_faces(kept.faces + merged.faces)
+    write.connection.execute(
+        update(faces).where(faces.c.person_id == merged.id).values(person_id=kept.id)
+    )
+    write.person_changed(gallery.id, kept.id)
+    write.audit("merge_people", gallery.name, kept.uuid, detail=merged.uuid)
+    update_person(
+        write,
+        gallery,
+        kept,
+        metadata=checked_metadata(merged.metadata | kept.metadata),
+        suspended=kept.suspended or merged.suspended,
+    )
+    delete_person(write, gallery, merged)
+
+
+def delete_person(write: Write, gallery: AnyRow, person: AnyRow) -> None:
+    delete_faces(write, gallery.id, person.id)
+    erase_people(write, people.c.id == person.id)
+    write.added_people[gallery.id] -= 1
+    write.audit("delete_person", gallery.name, person.uuid)
+
+
+def erase_people(write: Write, doomed: ColumnElement[bool]) -> None:
+    """Once their faces are gone. The caller keeps the counts and logs."""
+    for slot in (people.c.label_slot, people.c.metadata_slot):
+        TEXTS.erase(write, select(slot).where(doomed))
+    write.connection.execute(delete(people).where(doomed))

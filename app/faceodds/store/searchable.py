@@ -1,0 +1,56 @@
+"""The faces that may match, read from the store as templates. A suspended person's are left out."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from sqlalchemy import Connection, bindparam, select
+
+from faceodds.index.rows import Faces
+from faceodds.store.contents import FEATURES
+from faceodds.store.embeddings import templates_of
+from faceodds.store.paging import AnyRow, read_in_chunks
+from faceodds.store.tables import faces, people
+from faceodds_model.model import Model
+
+PEOPLE_PER_CHUNK = 2_000
+_NUMBERS_PER_CHUNK = 2_500_000
+
+VECTORS = select(faces.c.id, faces.c.person_id, FEATURES, faces.c.cues)
+_OF_PEOPLE = (
+    VECTORS.join_from(faces, people)
+    .where(
+        people.c.id.in_(bindparam("ids", expanding=True)),
+        # Adding zero keeps the planner from walking the whole gallery by its index.
+        people.c.gallery_id + 0 == bindparam("gallery_id"),
+        ~people.c.suspended,
+    )
+    .order_by(faces.c.person_id, faces.c.id)
+)
+
+
+def faces_of_gallery(connection: Connection, model: Model, gallery_id: int) -> Iterator[Faces]:
+    suspended = select(people.c.id).where(people.c.gallery_id == gallery_id, people.c.suspended)
+    left_out = np.fromiter(connection.scalars(suspended), np.int64)
+    query, size = VECTORS.where(faces.c.gallery_id == gallery_id), _NUMBERS_PER_CHUNK
+    for rows in read_in_chunks(connection, query, faces.c.id, size // model.dimension):
+        chunk = as_faces(model, rows)
+        yield (
+            chunk[np.flatnonzero(~np.isin(chunk.person_ids, left_out))] if len(left_out) else chunk
+        )
+
+
+def faces_of_people(
+    connection: Connection, model: Model, gallery_id: int, person_ids: Sequence[int]
+) -> Faces:
+    """Of those among them who are in this gallery, by person and then by face."""
+    wanted = {"ids": person_ids, "gallery_id": gallery_id}
+    return as_faces(model, connection.execute(_OF_PEOPLE, wanted).all())
+
+
+def as_faces(model: Model, rows: Sequence[AnyRow]) -> Faces:
+    """From rows of VECTORS."""
+    return Faces(
+        np.array([row[0] for row in rows], np.int64),
+        np.array([row[1] for row in rows], np.int64),
+        templates_of(model, rows),
+    )

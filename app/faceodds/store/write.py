@@ -1,0 +1,132 @@
+"""One write transaction, with the bookkeeping that every write shares."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection, Table, bindparam, delete, update
+
+from faceodds.errors import UnavailableError
+from faceodds.store.backends.postgres import copy_rows
+from faceodds.store.tables import audit, changes, galleries, state
+
+# A cache that is further behind than this many ids loads everything again.
+CHANGE_LOG_SPAN = 1_000_000
+_PRUNE_EVERY = 10_000
+_COPY_FROM_ROWS = 20
+
+# Locking the one row of `state` lines writers up, so ids commit in order on every database.
+_LOCK = update(state).values(id=state.c.id).returning(state)
+_SAVE_STATE = update(state)
+_COUNT = (
+    update(galleries)
+    .where(galleries.c.id == bindparam("gallery_id"))
+    .values(
+        people=galleries.c.people + bindparam("added_people"),
+        faces=galleries.c.faces + bindparam("added_faces"),
+    )
+)
+
+
+def check_fingerprint(stored: str | None, ours: str) -> None:
+    if stored not in (None, ours):
+        raise UnavailableError(
+            "model_changed",
+            "The store has moved to another model than this process runs. Restart it.",
+        )
+
+
+class Write:
+    """Hands out ids, and gathers the change log, the audit log and the galleries' counts."""
+
+    def __init__(self, connection: Connection, key_id: str) -> None:
+        self.connection = connection
+        self.on_sqlite = connection.dialect.name == "sqlite"
+        self.now = datetime.now(UTC)
+        self.erases = False
+        self.added_people: Counter[int] = Counter()
+        self.added_faces: Counter[int] = Counter()
+        self._key_id = key_id
+        self.state = connection.execute(_LOCK).one()._asdict()  # saved at the end
+        self.changes: dict[tuple[int | None, int | None], None] = {}
+        self._actions: list[dict[str, Any]] = []
+
+    def new_id(self) -> int:
+        self.state["last_id"] += 1
+        return int(self.state["last_id"])
+
+    def insert(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+        if len(rows) >= _COPY_FROM_ROWS and not self.on_sqlite:
+            copy_rows(self.connection, table, rows)
+        elif rows:
+            self.connection.execute(table.insert(), rows)
+
+    def bind_encoder(self, model: str, encoder: str) -> None:
+        """Call before storing features. The first call ties the store to that encoder."""
+        check_fingerprint(self.state["encoder"], encoder)
+        if self.state["encoder"] is None:
+            self.state.update(model=model, encoder=encoder)
+
+    def everything_changed(self) -> None:
+        """Outrun the change log, so that every cache loads the store anew."""
+        self.state["last_id"] += CHANGE_LOG_SPAN
+        self.changes.clear()
+        self.catalogue_changed()
+
+    def person_changed(self, gallery_id: int, person_id: int) -> None:
+        self.changes[gallery_id, person_id] = None
+
+    def gallery_emptied(self, gallery_id: int) -> None:
+        self.changes[gallery_id, None] = None
+
+    def catalogue_changed(self) -> None:
+        self.changes[None, None] = None
+
+    def audit(
+        self,
+        action: str,
+        gallery: str | None = None,
+        person_id: str | None = None,
+        face_id: str | None = None,
+        *,
+        detail: str | None = None,
+    ) -> None:
+        """Ids only: the log outlives the people in it, so it must hold no label or face data."""
+        self._actions.append(
+            {
+                "id": self.new_id(),
+                "at": self.now,
+                "key_id": self._key_id,
+                "action": action,
+                "gallery": gallery,
+                "person_id": person_id,
+                "face_id": face_id,
+                "detail": detail,
+            }
+        )
+
+    def finish(self) -> None:
+        for gallery_id in self.added_people.keys() | self.added_faces.keys():
+            added = {
+                "added_people": self.added_people[gallery_id],
+                "added_faces": self.added_faces[gallery_id],
+            }
+            self.connection.execute(_COUNT, {"gallery_id": gallery_id, **added})
+        self.insert(audit, self._actions)
+        if self.changes:
+            self._log_changes()
+        self.connection.execute(_SAVE_STATE, self.state)
+
+    def _log_changes(self) -> None:
+        rows = [
+            {"id": self.new_id(), "gallery_id": gallery_id, "person_id": person_id}
+            for gallery_id, person_id in self.changes
+        ]
+        self.insert(changes, rows)
+        previous, version = self.state["version"], self.state["last_id"]
+        self.state["version"] = version
+        if version // _PRUNE_EVERY > previous // _PRUNE_EVERY:
+            self.connection.execute(
+                delete(changes).where(changes.c.id <= version - CHANGE_LOG_SPAN)
+            )

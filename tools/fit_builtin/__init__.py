@@ -1,0 +1,1 @@
+"""Fitting the arrays that the `builtin` detector and encoder ship with."""
