@@ -1,4 +1,4 @@
-"""Prints the figures of docs/accuracy.md: python -m benchmarks.accuracy DATA
+"""Prints the figures of docs/reference/accuracy.md: python -m benchmarks.accuracy DATA
 
 DATA holds lfw/, orl/ and cfp/, each as <person>/<photo>, and lfw-pairs.txt. Everything goes through
 the service's own pipeline, decision code and defaults.

@@ -42,7 +42,7 @@ FIGURES = """\
 These are of the default measure and rate, through the service's own pipeline. Nothing was fitted on
 the odd half of LFW or on ORL (Samaria and Harter, Olivetti Research Laboratory, 1994). Some people
 of CFP (Sengupta and others, 2016) are also in LFW, in other photos.
-`docs/accuracy.md` has the method, and more figures.
+`docs/reference/accuracy.md` has the method, and more figures.
 
 ### Identify
 
