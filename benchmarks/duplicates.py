@@ -13,9 +13,8 @@ import numpy as np
 
 from benchmarks.load import request_bytes, time_each
 from benchmarks.synthetic import Encoded, RealFaces, gallery_chunks, real_faces
-from faceodds.checks import DEFAULT_FALSE_PAIRS
+from faceodds.defaults import DEFAULT_FALSE_PAIRS, DEFAULT_GALLERY
 from faceodds.engine.models import ModelSource, pipeline_for, read_model
-from faceodds.records import DEFAULT_GALLERY
 from faceodds.settings import Settings
 from faceodds.store.database import open_database
 from faceodds.store.faces import NewFace

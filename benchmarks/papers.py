@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from faceodds.datasets.features import extract_features
+from faceodds.datasets.embeddings import embed_photos
 from faceodds.datasets.photos import read_labelled_photos
 from faceodds.faces.encoders.registry import load_pipeline
 from faceodds.modelling.card import table
@@ -54,7 +54,7 @@ class FaceSet:
 
 
 def load(name, photos, people, cache_dir):
-    features = extract_features(photos, load_pipeline("pixels"), cache_dir)
+    features = embed_photos(photos, load_pipeline("pixels"), cache_dir)
     samples = Samples.one_per_photo(features.plain, features.people)
     return FaceSet(name, samples, features.found, people)
 

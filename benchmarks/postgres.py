@@ -22,10 +22,10 @@ from benchmarks.scale import fill_store
 from benchmarks.search import TOP, exact_top, search
 from benchmarks.synthetic import Floats, real_faces
 from benchmarks.workload import Workload
+from faceodds.defaults import DEFAULT_GALLERY
 from faceodds.engine.gallery_cache import Index
 from faceodds.engine.models import adopt_model, pipeline_for, read_model
 from faceodds.index.gallery_index import GalleryIndex
-from faceodds.records import DEFAULT_GALLERY
 from faceodds.settings import Settings
 from faceodds.store.database import Database, open_database
 from faceodds.store.galleries import gallery_named

@@ -10,8 +10,8 @@ from benchmarks.load import photo_request, request_bytes, requests_per_second, t
 from benchmarks.photos import clients
 from benchmarks.synthetic import Encoded, gallery_chunks, real_faces
 from benchmarks.workload import Workload
+from faceodds.defaults import DEFAULT_GALLERY
 from faceodds.engine.models import ModelSource, pipeline_for, read_model
-from faceodds.records import DEFAULT_GALLERY
 from faceodds.settings import Settings
 from faceodds.store.database import open_database
 from faceodds.store.faces import NewFace

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from faceodds.datasets.features import extract_features
+from faceodds.datasets.embeddings import embed_photos
 from faceodds.datasets.photos import read_labelled_photos
 from faceodds.faces.pipeline import Pipeline
 
@@ -51,7 +51,7 @@ def real_faces(lfw: Path, pipeline: Pipeline, cache_dir: Path | None) -> RealFac
         if zlib.crc32(photo.person.encode()) % 2:
             by_person.setdefault(photo.person, []).append(row)
     chosen = [photos[row] for rows in by_person.values() for row in rows[:PHOTOS_PER_PERSON]]
-    found = extract_features(chosen, pipeline, cache_dir, threads=os.cpu_count() or 1)
+    found = embed_photos(chosen, pipeline, cache_dir, threads=os.cpu_count() or 1)
 
     people = found.people + 1
     enrollable = np.flatnonzero(found.enrollable)

@@ -14,8 +14,9 @@ from benchmarks.face_sets import PHOTOS_PER_PERSON, crc, face_sets, lfw_half
 from faceodds.cli.progress import progress_display
 from faceodds.faces.encoders.registry import load_pipeline
 from faceodds.modelling import card
+from faceodds.modelling.model_folder import write_model
 from faceodds.modelling.report_tables import with_interval
-from faceodds.modelling.train import source_of, write_model
+from faceodds.modelling.train import source_of
 from faceodds.modelling.training_set import Extraction, build_training_set
 from faceodds.process.cores import usable_cores
 from faceodds_model.evaluation.faces import pair_masks

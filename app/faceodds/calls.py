@@ -3,7 +3,7 @@
 import base64
 import binascii
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
@@ -17,12 +17,17 @@ from pydantic import (
     model_validator,
 )
 
+from faceodds.defaults import (
+    DEFAULT_CANDIDATES,
+    DEFAULT_GALLERY,
+    DEFAULT_MEASURE,
+    OneFace,
+    SomeFaces,
+)
 from faceodds.errors import InvalidInputError, invalid_fields
 from faceodds.labels import GALLERY_NAME_PATTERN, checked_metadata, clean_label
 from faceodds.limits import MAX_CANDIDATES
-from faceodds.records import DEFAULT_GALLERY, Role
-
-DEFAULT_MEASURE = "optimal"
+from faceodds.records import Role
 
 
 def from_base64(text: str) -> bytes:
@@ -50,8 +55,6 @@ GalleryName = Annotated[str, Field(pattern=GALLERY_NAME_PATTERN)]
 Rate = Annotated[float, Field(gt=0, lt=1)]
 Point = tuple[FiniteFloat, FiniteFloat]
 Embedding = Annotated[list[float], Field(fail_fast=True)]
-OneFace = Literal["only", "largest", "central"]
-SomeFaces = Literal["all", "largest", "central"]
 
 
 class Call(BaseModel):
@@ -108,7 +111,7 @@ class DetectCall(Finding, PhotoCall):
 
 
 class IdentifyCall(Scoring, Finding, InGallery, FaceCall):
-    limit: int = Field(default=5, ge=1, le=MAX_CANDIDATES)
+    limit: int = Field(default=DEFAULT_CANDIDATES, ge=1, le=MAX_CANDIDATES)
     """How many candidates to give for each face."""
 
 
@@ -161,6 +164,36 @@ class CompareCall(Scoring, FaceCall):
             eyes=self.other_eyes,
             is_crop=self.other_is_crop,
         )
+
+
+class NewGallery(Call):
+    name: GalleryName = Field(examples=["staff"])
+    """Letters, digits, `_`, `.` and `-`, since it goes in URLs."""
+    max_false_match_rate: Rate | None = Field(default=None, examples=[None])
+    keep_crops: bool = True
+    audit_decisions: bool = False
+
+
+class GalleryChanges(Call):
+    """What is left out stays as it is."""
+
+    name: GalleryName | None = Field(default=None, examples=[None])
+    max_false_match_rate: Rate | None = Field(default=None, examples=[0.0001])
+    """Null goes back to the default."""
+    keep_crops: bool | None = None
+    """False also deletes the crops that the gallery has."""
+    audit_decisions: bool | None = None
+
+
+class PersonChanges(Call):
+    """What is left out stays as it is."""
+
+    person: Label | None = None
+    """A new label."""
+    metadata: Metadata | None = Field(default=None, examples=[{"desk": 12}])
+    """Replaces the person's metadata."""
+    suspended: bool | None = Field(default=None, examples=[False])
+    """A suspended person keeps their faces but never matches."""
 
 
 class KeyCall(Call):

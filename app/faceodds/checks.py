@@ -6,9 +6,9 @@ from enum import StrEnum
 from pydantic import Field
 
 from faceodds.calls import Call
+from faceodds.defaults import DEFAULT_FALSE_PAIRS
 from faceodds.records import EXAMPLE_FACE_ID, EXAMPLE_PERSON_ID, Record
 
-DEFAULT_FALSE_PAIRS = 1.0
 EXAMPLE_CHECK_ID = "5e8a3b72-1c4d-4f09-b6e3-2d9f7a0c8b15"
 
 

@@ -1,27 +1,52 @@
 """The one exception family. A message names the cause and never holds face data."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from enum import Enum
+from typing import Any, Self
 
 _FAULTS_NAMED = 5
 _NAME_LENGTH = 60
 
 
+class Hint(Enum):
+    """A way past an error, as the API words it and as a command does."""
+
+    SKIP_QUALITY = "set check_quality to false", "give --no-check-quality"
+    FORCE = "set force to true", "give --force"
+    CHOOSE_FACE = "set face to largest or central", "give --face largest or --face central"
+
+    def __init__(self, in_api: str, in_command: str) -> None:
+        self.in_api, self.in_command = f", or {in_api}.", f", or {in_command}."
+
+
 class FaceoddsError(Exception):
     """`code` is stable and meant for programs; `detail` is meant for people.
 
+    `detail` is the `cause` followed by any `hint`, so give such a cause without its full stop.
     `status` is how the service reports this kind of error, and how the client knows it again.
     """
 
     status = 500
 
-    def __init__(self, code: str, detail: str) -> None:
-        super().__init__(code, detail)
-        self.code = code
-        self.detail = detail
+    def __init__(self, code: str, cause: str, *, hint: Hint | None = None) -> None:
+        super().__init__(code, cause)
+        self.code, self.cause, self.hint = code, cause, hint
+        self.detail = cause + hint.in_api if hint else cause
 
     def __str__(self) -> str:
         return self.detail
+
+    @classmethod
+    def from_reply(cls, code: str, detail: str) -> Self:
+        for hint in Hint:
+            if detail.endswith(hint.in_api):
+                return cls(code, detail.removesuffix(hint.in_api), hint=hint)
+        return cls(code, detail)
+
+    @property
+    def for_command(self) -> str:
+        return self.cause + self.hint.in_command if self.hint else self.cause
 
 
 class InvalidInputError(FaceoddsError):
@@ -75,8 +100,10 @@ class ConflictError(FaceoddsError):
 class TryAgainError(FaceoddsError):
     """The same call may work after `retry_after` seconds."""
 
-    def __init__(self, code: str, detail: str, retry_after: int = 1) -> None:
-        super().__init__(code, detail)
+    def __init__(
+        self, code: str, cause: str, retry_after: int = 1, *, hint: Hint | None = None
+    ) -> None:
+        super().__init__(code, cause, hint=hint)
         self.retry_after = retry_after
 
 
@@ -100,6 +127,17 @@ class StorageFullError(FaceoddsError):
 
 class SetupError(FaceoddsError):
     """The model, its weights or the store cannot be used, so nothing can start."""
+
+
+@contextmanager
+def os_errors_as(
+    kind: type[FaceoddsError], code: str, what: str, advice: str = ""
+) -> Iterator[None]:
+    """`what` says what failed, as in "Cannot read x". The system's reason follows it."""
+    try:
+        yield
+    except OSError as error:
+        raise kind(code, f"{what}: {error.strerror}. {advice}".rstrip()) from error
 
 
 def invalid_fields(

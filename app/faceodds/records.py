@@ -2,11 +2,12 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-DEFAULT_GALLERY = "default"
+from faceodds.defaults import DEFAULT_GALLERY
+
 EXAMPLE_PERSON_ID = "0b9f6c1e-5a0d-4d6b-9a57-3f0c8e2d7a41"
 EXAMPLE_FACE_ID = "7c2e41d8-93b6-4f1a-8d05-6e7b1a9c4f32"
 
@@ -20,6 +21,13 @@ class Record(BaseModel):
         use_attribute_docstrings=True,
         json_schema_serialization_defaults_required=True,
     )
+
+
+class Paging(NamedTuple):
+    """Which page is asked for."""
+
+    limit: int
+    cursor: str | None = None
 
 
 class Page(Record, Generic[Item]):

@@ -6,6 +6,8 @@ from pathlib import Path
 from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from faceodds.defaults import DEFAULT_HOST, DEFAULT_PORT, DEFAULT_QUEUE_SIZE
+
 ENV_PREFIX = "FACEODDS_"
 
 
@@ -18,15 +20,15 @@ class Settings(BaseSettings):
         env_prefix=ENV_PREFIX, env_ignore_empty=True, frozen=True, hide_input_in_errors=True
     )
 
-    host: str = "127.0.0.1"
-    port: int = Field(default=8000, ge=0, le=65535)
+    host: str = DEFAULT_HOST
+    port: int = Field(default=DEFAULT_PORT, ge=0, le=65535)
     data_dir: Path = Field(default_factory=_default_data_dir)
     model: str | None = None
     weights_dir: Path | None = None
     database_url: SecretStr | None = None
     workers: int = Field(default=1, ge=1)
     full_precision: bool = False
-    queue_size: int = Field(default=256, ge=1)
+    queue_size: int = Field(default=DEFAULT_QUEUE_SIZE, ge=1)
     api_key: SecretStr | None = None
     root_path: str = Field(default="", pattern=r"^(/[\w.~-]+)*$")
     tls_cert: Path | None = None

@@ -11,6 +11,7 @@ from faceodds.archive.importing import Import, import_gallery
 from faceodds.archive.parts import ExportManifest
 from faceodds.engine.gallery_cache import GalleryCache
 from faceodds.errors import ConflictError, InvalidInputError, UnavailableError
+from faceodds.records import Paging
 from faceodds.settings import Settings
 from faceodds.store import galleries
 from faceodds.store.audit import list_audit
@@ -41,9 +42,7 @@ def import_file(database, path, name, source, *, crops=None, drop=False, watch=u
 
 def actions_in(database, gallery):
     with database.read() as connection:
-        return [
-            entry.action for entry in list_audit(connection, gallery, cursor=None, limit=1).items
-        ]
+        return [entry.action for entry in list_audit(connection, gallery, Paging(limit=1)).items]
 
 
 def test_a_gallery_moves_with_its_ids_and_rate_and_both_ends_are_audited(exported, database, sface):
@@ -115,7 +114,7 @@ def test_another_encoders_faces_come_in_only_from_their_crops(
 ):
     file, (ada, bob, *_) = tmp_path / "builtin.zip", builtin_faces
     with closing(open_database(Settings(data_dir=tmp_path / "old", database_url=None))) as old:
-        enroll(old, builtin, {"Ada": ada, "Bob": [NewFace(bob[0].features), bob[1]]})
+        enroll(old, builtin, {"Ada": ada, "Bob": [NewFace(bob[0].embedding), bob[1]]})
         export_gallery(old, "default", file, unwatched, replace=False)
         with pytest.raises(UnavailableError, match="another model"):
             import_file(old, exported.file, "mixed", sface)

@@ -74,7 +74,7 @@ def test_faces_that_cannot_move_are_named_and_dropped_only_on_request(
     database, to_sface, builtin, builtin_faces
 ):
     ada, bob, cy, _ = builtin_faces
-    no_crop, damaged = NewFace(bob[0].features), replace(cy[0], crop=cy[0].crop[:50])
+    no_crop, damaged = NewFace(bob[0].embedding), replace(cy[0], crop=cy[0].crop[:50])
     enroll(database, builtin, {"Ada": ada[:1], "Bob": [no_crop, bob[1]], "Cy": [damaged]})
     before = faces_in(database)
     with pytest.raises(UnmovableFacesError) as refusal:

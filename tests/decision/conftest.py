@@ -1,6 +1,6 @@
 import pytest
 
-from faceodds.datasets.features import extract_features
+from faceodds.datasets.embeddings import embed_photos
 from faceodds.datasets.photos import read_labelled_photos
 from faceodds.faces.encoders.registry import load_pipeline
 from faceodds.modelling.evaluate import faces_of
@@ -27,4 +27,4 @@ def sface():
 @pytest.fixture(scope="session")
 def orl_faces(sface, orl_dir, weights_dir):
     pipeline = load_pipeline("sface", weights_dir=weights_dir)
-    return faces_of(extract_features(read_labelled_photos(orl_dir).photos, pipeline, None), sface)
+    return faces_of(embed_photos(read_labelled_photos(orl_dir).photos, pipeline, None), sface)

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import update
 
-from faceodds.checks import DEFAULT_FALSE_PAIRS
+from faceodds.defaults import DEFAULT_FALSE_PAIRS
 from faceodds.duplicates.pairs import MOST_PAIRS_IN_GROUP, PAIR, in_groups
 from faceodds.settings import Settings
 from faceodds.store import checks, tables
@@ -90,9 +90,9 @@ def test_shutdown_hands_a_check_back_and_two_workers_finish_it(tmp_path, weights
             time.sleep(0.05)
         first.stop(signal.SIGTERM)
     with database.read() as connection:
-        left = checks.read_check(connection, gallery_named(connection, "default").id, check_id)
+        left = checks.check_that_is_due(connection)
     database.close()
-    assert (left.state, left.deaths) == ("queued", 0)
+    assert (left.uuid, left.state, left.deaths) == (check_id, "queued", 0)
     with Server(*options, "--workers", 2) as second:
         assert wait_until_over(second, path)["people"] == len(strangers) + 2
         assert ["a", "b"] in grouped(second, path)

@@ -27,7 +27,7 @@ def test_a_cache_that_the_pruned_log_has_left_behind_loads_anew(database, sface)
     behind = GalleryCache(database, model)
     churn.run(40, wholesale=0)
     with database.write() as write:
-        write.state["last_id"] += CHANGE_LOG_SPAN
+        write.state.last_id += CHANGE_LOG_SPAN
         write.catalogue_changed()
     with database.read() as connection:
         assert connection.scalar(select(func.count()).select_from(changes)) == 1

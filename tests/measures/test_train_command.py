@@ -11,7 +11,7 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from faceodds.cli.main import app
-from faceodds.datasets.features import extract_features
+from faceodds.datasets.embeddings import embed_photos
 from faceodds.datasets.photos import LabelledPhoto
 from faceodds.errors import FaceoddsError
 from faceodds.faces.encoders.registry import load_pipeline
@@ -56,7 +56,7 @@ def first_run(sface_options, tmp_path_factory):
 def closest_match_accuracy(model, pipeline, orl):
     unseen = list(orl.items())[TRAINED_PEOPLE : TRAINED_PEOPLE + 10]
     pairs = [LabelledPhoto(person, path) for person, paths in unseen for path in paths[:2]]
-    features = extract_features(pairs, pipeline, None)
+    features = embed_photos(pairs, pipeline, None)
     templates = model.project(features.mirrored, features.cues)
     closest = model.measures["optimal"].score(templates[::2], templates[1::2]).argmax(axis=1)
     return np.mean(closest == np.arange(len(unseen)))

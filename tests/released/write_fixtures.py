@@ -23,12 +23,13 @@ import time
 from pathlib import Path
 
 import numpy as np
+from faceodds.offline import card
+from faceodds.offline.train import source_of
 from PIL import Image, ImageDraw
 
 import faceodds
 from faceodds.faces.encoders import load_pipeline
-from faceodds.offline import card
-from faceodds.offline.train import source_of, write_model
+from faceodds.modelling.model_folder import write_model
 from faceodds_model.model import Model
 from faceodds_model.training.fit import Source
 from faceodds_model.training.samples import Samples

@@ -4,6 +4,7 @@ from contextlib import closing
 import pytest
 from sqlalchemy import func, select
 
+from faceodds.records import Paging
 from faceodds.store import galleries, people, tables
 from faceodds.store.database import open_database
 from tests.support.churn import Churn
@@ -83,7 +84,7 @@ def test_a_long_reader_delays_an_erasure_but_no_writer(sqlite, sqlite_settings, 
             with sqlite.write() as write:
                 churn.delete_person(write, gallery)
         sqlite.keep_up()
-        listed = people.list_people(backup, gallery.id, cursor=None, limit=100).items
+        listed = people.list_people(backup, gallery.id, Paging(limit=100)).items
         assert len(listed) == len(churn.galleries["default"]) + 10
         assert marks_in_files(sqlite_settings.data_dir) - marks_of(churn.galleries)
     sqlite.keep_up()

@@ -1,6 +1,7 @@
 import pytest
 
 from faceodds.errors import ConflictError
+from faceodds.records import Paging
 from faceodds.store import galleries, people
 from faceodds.store.contents import label_bucket
 
@@ -25,7 +26,7 @@ def test_labels_and_metadata_come_back_and_are_searched_without_case(database):
 
     def listed(**wanted):
         with database.read() as connection:
-            page = people.list_people(connection, gallery.id, cursor=None, limit=10, **wanted)
+            page = people.list_people(connection, gallery.id, Paging(limit=10), **wanted)
         assert all(person.metadata == metadata for person in page.items)
         return [person.person for person in page.items]
 

@@ -113,7 +113,7 @@ def test_a_data_directory_moves_from_builtin_to_sface(
 ):
     people = {f"p{number}": faces for number, faces in enumerate(builtin_faces)}
     with closing(open_database(sqlite_settings)) as database:
-        enroll(database, builtin, people | {"Bare\x1b": [NewFace(builtin_faces[0][0].features)]})
+        enroll(database, builtin, people | {"Bare\x1b": [NewFace(builtin_faces[0][0].embedding)]})
     options = "--weights-dir", weights_dir
     reencode = "reencode", "--model", "sface", "--data-dir", sqlite_settings.data_dir, *options
     output, error = command(*reencode)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from faceodds.errors import ConflictError
-from faceodds.records import Quality
+from faceodds.records import Paging, Quality
 from faceodds.store import faces, galleries, people
 from faceodds.store.bulk import whole_people
 from faceodds.store.embeddings import pack
@@ -134,9 +134,9 @@ class Churn:
         if self.rng.random() < 0.7:
             cues = self.rng.random(len(model.layout.cue_names), np.float32)
             crop = self._mark() + b"\xff" * int(self.rng.integers(100, 6000))
-            face = NewFace(face.features, cues, Quality(score=0.5, reasons=["dark"]), crop)
+            face = NewFace(face.embedding, cues, Quality(score=0.5, reasons=["dark"]), crop)
         face_id = faces.add_face(write, gallery, person, face)
-        kept.faces[face_id] = pack(face.features), face.crop if gallery.keep_crops else None
+        kept.faces[face_id] = pack(face.embedding), face.crop if gallery.keep_crops else None
 
     def _forget_gallery(self, name):
         theirs = self.galleries.pop(name)
@@ -185,14 +185,14 @@ def contents_of(database):
     """The store in the form of `Churn.galleries`. It also checks each gallery's counts."""
     found = {}
     with database.snapshot() as connection:
-        for gallery in galleries.list_galleries(connection, None, cursor=None, limit=1000).items:
+        for gallery in galleries.list_galleries(connection, None, Paging(limit=1000)).items:
             row = galleries.gallery_named(connection, gallery.name)
             found[gallery.name] = everyone = {
                 person.uuid: Kept(
                     person.label,
                     person.metadata,
                     person.suspended,
-                    {face.uuid: (pack(face.features), face.crop) for face in person.faces},
+                    {face.uuid: (pack(face.embedding), face.crop) for face in person.faces},
                 )
                 for chunk in whole_people(connection, row.id)
                 for person in chunk

@@ -1,28 +1,20 @@
-"""Who is calling, and what their key lets them reach."""
+"""What a live key may do, and which galleries it may open."""
 
-import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from faceodds.engine.gallery_cache import LiveGallery
+from faceodds.access.gallery import OpenGallery
+from faceodds.defaults import DEFAULT_GALLERY
 from faceodds.engine.service import Service
-from faceodds.errors import ForbiddenError, StorageFullError, UnauthorizedError, UnavailableError
+from faceodds.errors import ForbiddenError, UnauthorizedError
 from faceodds.records import Role
-from faceodds.store.galleries import read_gallery
+from faceodds.store.galleries import unknown_gallery
 from faceodds.store.keys import Grant
-from faceodds.store.paging import AnyRow
-from faceodds.store.write import Write
-
-logger = logging.getLogger(__name__)
-
-Decision = tuple[str | None, str | None, bool]  # person id, face id, whether they matched
 
 
 @dataclass(frozen=True)
 class Caller:
-    service: Service
     grant: Grant
+    _service: Service
 
     def require(self, role: Role, what: str = "This call") -> None:
         if not self.grant.role.covers(role):
@@ -36,50 +28,27 @@ class Caller:
                 "gallery_not_allowed", "This call needs a key that is not tied to galleries."
             )
 
-    def gallery(self, name: str) -> LiveGallery:
-        allowed, cache = self.grant.gallery_ids, self.service.cache
+    def gallery(self, name: str) -> OpenGallery:
+        allowed, cache = self.grant.gallery_ids, self._service.cache
+        live = cache.galleries.get(name)
         # Checked first, so that a key cannot learn which other galleries exist.
-        if allowed is not None and getattr(cache.galleries.get(name), "id", None) not in allowed:
+        if allowed is not None and (live is None or live.id not in allowed):
             raise ForbiddenError("gallery_not_allowed", f"This key may not use {name!r}.")
-        return cache.gallery(name)
+        if live is None:
+            raise unknown_gallery(name)
+        return OpenGallery(**vars(live), _service=self._service, _key_id=self.grant.key_id)
 
-    @contextmanager
-    def write(self) -> Iterator[Write]:
-        service = self.service
-        with service.metrics.timing("store"), service.database.write(self.grant.key_id) as write:
-            yield write
-        if write.erases:
-            # Wipe the index now, not at the next search. The write stands either way.
-            with suppress(UnavailableError):
-                service.cache.catch_up()
-
-    @contextmanager
-    def write_to(self, gallery: str) -> Iterator[tuple[Write, AnyRow]]:
-        """A transaction, and the gallery's row as it stands within it."""
-        gallery_id = self.gallery(gallery).id
-        with self.write() as write:
-            yield write, read_gallery(write.connection, gallery_id)
-
-    def record_decisions(
-        self, gallery: LiveGallery, action: str, decisions: Sequence[Decision]
-    ) -> None:
-        for _, _, matched in decisions:
-            self.service.metrics.decided(action, matched=matched)
-        if not (gallery.audit_decisions and decisions):
-            return
-        try:
-            with self.write() as write:
-                for person_id, face_id, matched in decisions:
-                    outcome = "match" if matched else "no_match"
-                    write.audit(action, gallery.name, person_id, face_id, detail=outcome)
-        except StorageFullError:
-            logger.error("The disk is full, so a decision is missing from the audit log.")
-
-
-def open_caller(service: Service, digest: str) -> Caller:
-    """Catches up first, so that a key or person just removed by another process is gone here."""
-    service.cache.catch_up()
-    grant = service.grant_for(digest)
-    if grant is None:
-        raise UnauthorizedError("invalid_key", "The API key is unknown or has been revoked.")
-    return Caller(service, grant)
+    def own_gallery(self) -> OpenGallery:
+        """For an API that names none: the one that the key is tied to, else the default one."""
+        allowed, galleries = self.grant.gallery_ids, self._service.cache.galleries
+        if allowed is None or galleries[DEFAULT_GALLERY].id in allowed:
+            return self.gallery(DEFAULT_GALLERY)
+        if len(allowed) > 1:
+            raise ForbiddenError(
+                "gallery_not_allowed",
+                "This API has no way to choose among a key's several galleries.",
+            )
+        for gallery in galleries.values():
+            if gallery.id in allowed:
+                return self.gallery(gallery.name)
+        raise UnauthorizedError("unknown_gallery", "This key's gallery has been deleted.")

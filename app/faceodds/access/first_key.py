@@ -1,17 +1,13 @@
 """The admin key that a first start makes, so that the service is never open."""
 
-import os
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-from sqlalchemy import Connection
-
 from faceodds.calls import KeyCall
-from faceodds.errors import SetupError
+from faceodds.errors import SetupError, os_errors_as
+from faceodds.process.files import atomic_write
 from faceodds.records import Role
-from faceodds.store.database import Database
+from faceodds.store.database import Database, Reader
 from faceodds.store.keys import create_key, digest_of, live_grants, new_secret
 from faceodds.store.write import Write
 
@@ -24,11 +20,20 @@ def ensure_admin_key(database: Database, key_file: Path) -> str | None:
         with database.write() as write:
             # Another process may have made one while this one waited for the lock.
             if _lacks_admin(write.connection):
-                make_admin_key(write, key_file, "first start")
-    return key_in_file(database, key_file)
+                _make_admin_key(write, key_file, "first start")
+    return _key_in_file(database, key_file)
 
 
-def make_admin_key(write: Write, key_file: Path, name: str) -> None:
+def ensure_key_file(database: Database, key_file: Path, name: str) -> bool:
+    """Puts a new admin key in the file unless the store accepts its key. Says whether it did."""
+    if _key_in_file(database, key_file):
+        return False
+    with database.write() as write:
+        _make_admin_key(write, key_file, name)
+    return True
+
+
+def _make_admin_key(write: Write, key_file: Path, name: str) -> None:
     secret = new_secret()
     # The file comes first: a crash between the two then leaves no key unknown.
     with _using(key_file):
@@ -36,7 +41,7 @@ def make_admin_key(write: Write, key_file: Path, name: str) -> None:
     create_key(write, KeyCall(name=name, role=Role.ADMIN, key=secret))
 
 
-def key_in_file(database: Database, key_file: Path) -> str | None:
+def _key_in_file(database: Database, key_file: Path) -> str | None:
     """None unless the store accepts it."""
     with _using(key_file):
         secret = key_file.read_text(errors="replace").strip() if key_file.exists() else ""
@@ -44,28 +49,20 @@ def key_in_file(database: Database, key_file: Path) -> str | None:
         return secret if digest_of(secret) in live_grants(connection) else None
 
 
-def _lacks_admin(connection: Connection) -> bool:
+def _lacks_admin(connection: Reader) -> bool:
     grants = live_grants(connection).values()
     return not any(grant.role is Role.ADMIN and grant.gallery_ids is None for grant in grants)
 
 
 def _write_privately(path: Path, secret: str) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as file:  # mode 0600
-        file.write(f"{secret}\n")
-        file.flush()
-        os.fsync(file.fileno())
-    if path.exists():  # It may be the only key to another store.
-        path.replace(path.with_name(f"{path.name}.previous"))
-    Path(file.name).replace(path)
+    with atomic_write(path) as file:
+        file.write(f"{secret}\n".encode())
+        file.flush()  # A full disk shows here, before the older key is set aside.
+        if path.exists():  # It may be the only key to another store.
+            path.replace(path.with_name(f"{path.name}.previous"))
 
 
-@contextmanager
-def _using(key_file: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise SetupError(
-            "key_file_unusable",
-            f"Cannot use {key_file}: {error.strerror}. Fix that, or set FACEODDS_API_KEY.",
-        ) from error
+def _using(key_file: Path) -> AbstractContextManager[None]:
+    advice = "Fix that, or set FACEODDS_API_KEY."
+    return os_errors_as(SetupError, "key_file_unusable", f"Cannot use {key_file}", advice)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from functools import partial
 from importlib.metadata import version
 
@@ -10,13 +10,13 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
+from faceodds.access.keyring import Keyring
 from faceodds.api.admission import Queue, RateLimiter
 from faceodds.api.compreface.routers import routers as compreface_routers
 from faceodds.api.observer import Observer
 from faceodds.api.openapi import DESCRIPTION, build_document
 from faceodds.api.problems import reply_with_problem
 from faceodds.api.routes import (
-    access,
     batches,
     checks,
     console,
@@ -31,6 +31,7 @@ from faceodds.api.routes import (
 from faceodds.api.runtime import Runtime
 from faceodds.api.workers import Workers
 from faceodds.duplicates.runner import CheckRunner
+from faceodds.engine.background import Background
 from faceodds.engine.service import Service
 from faceodds.errors import FaceoddsError
 from faceodds.settings import Settings
@@ -53,9 +54,13 @@ def create_app(service: Service, settings: Settings, threads: int) -> FastAPI:
         lifespan=_lifespan,
     )
     queue = Queue(settings.queue_size)
-    check_runner = CheckRunner(service, is_busy=lambda: queue.requests > 0)
     app.state.runtime = Runtime(
-        service, Workers(threads, service.metrics), queue, RateLimiter(), check_runner
+        service,
+        Keyring(service, settings),
+        Workers(threads, service.metrics),
+        queue,
+        RateLimiter(),
+        Background(is_busy=lambda: queue.requests > 0),
     )
     for router in (
         matching.router,
@@ -65,7 +70,6 @@ def create_app(service: Service, settings: Settings, threads: int) -> FastAPI:
         faces.router,
         checks.router,
         keys.router,
-        access.router,
         status.router,
         metrics.router,
         status.open_router,
@@ -82,7 +86,7 @@ def create_app(service: Service, settings: Settings, threads: int) -> FastAPI:
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     runtime: Runtime = app.state.runtime
     upkeep = asyncio.create_task(_keep_up(runtime.service))
-    with runtime.check_runner.running():
+    with runtime.background.running(CheckRunner(runtime.service, runtime.background).run_next):
         yield
     upkeep.cancel()
     runtime.workers.close()
@@ -90,9 +94,6 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 
 
 async def _keep_up(service: Service) -> None:
-    """An idle process must also forget the people that another one deleted."""
     while True:
-        with suppress(FaceoddsError):
-            await asyncio.to_thread(service.cache.catch_up)
-            await asyncio.to_thread(service.database.keep_up)
+        await asyncio.to_thread(service.keep_up)
         await asyncio.sleep(_UPKEEP_SECONDS)

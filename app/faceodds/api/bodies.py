@@ -1,6 +1,6 @@
 """A call's fields, from multipart or from JSON."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import pydantic_core
@@ -33,32 +33,52 @@ class _InMemoryParser(MultiPartParser):
     spool_max_size = MAX_REQUEST_BYTES  # A photo must never land in a temporary file.
 
 
-def media_type(request: Request) -> str:
+def _media_type(request: Request) -> str:
     return request.headers.get("content-type", "").partition(";")[0].strip().lower()
 
 
 def max_body_bytes(request: Request, photos: int) -> int:
     # Base64 adds a third, and its line breaks a little more.
-    each = MAX_PHOTO_BYTES if media_type(request) == MULTIPART else MAX_PHOTO_BYTES * 3 // 2
+    each = MAX_PHOTO_BYTES if _media_type(request) == MULTIPART else MAX_PHOTO_BYTES * 3 // 2
     return min(photos * each + _ROOM_FOR_FIELDS, MAX_REQUEST_BYTES)
 
 
-async def receive_fields(request: Request) -> Callable[[], Fields]:
-    """Take in the body. What is returned finishes the parsing, which is work for a thread."""
+@dataclass(frozen=True)
+class Body:
+    """As it came. Parsing JSON is work for a thread, so it waits until `fields` is called."""
+
+    json: bytes | None
+    parts: dict[str, str | bytes]
+
+    def fields(self) -> Fields:
+        if self.json is None:
+            return {
+                name: _parse_json(value, name) if name in JSON_FIELDS else value
+                for name, value in self.parts.items()
+                if value or name not in _MAY_BE_BLANK
+            }
+        fields = _parse_json(self.json, "The body")
+        if not isinstance(fields, dict):
+            raise InvalidInputError("invalid_field", "The body must be a JSON object.")
+        return fields
+
+
+async def receive_call(request: Request) -> Body:
     if request.scope["query_string"]:
         raise InvalidInputError("field_in_query", "This call's fields go in the body, not the URL.")
-    if media_type(request) == JSON:
-        body = await request.body()
-        return lambda: parse_json_object(body)
-    if media_type(request) == MULTIPART:
-        parts = await receive_parts(request)
-        return lambda: _fields_from(parts)
-    raise UnsupportedMediaError(
-        "unsupported_body", f"Send {MULTIPART} (with curl: -F image=@photo.jpg) or {JSON}."
-    )
+    return await receive_body(request, f"{MULTIPART} (with curl: -F image=@photo.jpg)")
 
 
-async def receive_parts(request: Request) -> dict[str, str | bytes]:
+async def receive_body(request: Request, multipart_is: str = MULTIPART) -> Body:
+    """`multipart_is` is how the refusal of another kind of body describes multipart."""
+    if _media_type(request) == JSON:
+        return Body(await request.body(), {})
+    if _media_type(request) == MULTIPART:
+        return Body(None, await _receive_parts(request))
+    raise UnsupportedMediaError("unsupported_body", f"Send {multipart_is} or {JSON}.")
+
+
+async def _receive_parts(request: Request) -> dict[str, str | bytes]:
     """Files as bytes, other parts as text."""
     parser = _InMemoryParser(
         request.headers,
@@ -80,21 +100,6 @@ async def receive_parts(request: Request) -> dict[str, str | bytes]:
     finally:
         await form.close()
     return parts
-
-
-def parse_json_object(text: bytes) -> Fields:
-    fields = _parse_json(text, "The body")
-    if not isinstance(fields, dict):
-        raise InvalidInputError("invalid_field", "The body must be a JSON object.")
-    return fields
-
-
-def _fields_from(parts: dict[str, str | bytes]) -> Fields:
-    return {
-        name: _parse_json(value, name) if name in JSON_FIELDS else value
-        for name, value in parts.items()
-        if value or name not in _MAY_BE_BLANK
-    }
 
 
 def _parse_json(text: str | bytes, what: str) -> Any:

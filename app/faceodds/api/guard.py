@@ -1,29 +1,41 @@
 """The door of every route that touches data: key, role, rate and size, before the body is read."""
 
 from collections.abc import Callable, Coroutine
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.routing import APIRoute
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
-from faceodds.access.caller import Caller, open_caller
-from faceodds.api.bodies import max_body_bytes
+from faceodds.access.caller import Caller
+from faceodds.api.bodies import JSON, max_body_bytes
 from faceodds.api.problems import reply_with_problem
 from faceodds.api.runtime import runtime_of
+from faceodds.engine.service import Service
 from faceodds.errors import FaceoddsError, UnauthorizedError
 from faceodds.records import Role
-from faceodds.store.keys import digest_of
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
 
-def needs(role: Role, *, photos: int = 0) -> Callable[[Endpoint], Endpoint]:
-    """Give an endpoint's least role, and how many photos its body has room for."""
+class Rule(NamedTuple):
+    role: Role
+    every_gallery: bool
+    photos: int
+
+
+def needs(
+    role: Role, *, every_gallery: bool = False, photos: int = 0
+) -> Callable[[Endpoint], Endpoint]:
+    """Declare who may call an endpoint. A guarded route cannot be made without it.
+
+    `role` is the least role. With `every_gallery`, a key that is tied to galleries is refused;
+    otherwise it reaches those that `Caller.gallery` opens for it. `photos` sizes the body's limit.
+    """
 
     def mark(endpoint: Endpoint) -> Endpoint:
-        vars(endpoint).update(role=role, photos=photos)
+        vars(endpoint)["rule"] = Rule(role, every_gallery, photos)
         return endpoint
 
     return mark
@@ -31,10 +43,6 @@ def needs(role: Role, *, photos: int = 0) -> Callable[[Endpoint], Endpoint]:
 
 class GuardedRoute(APIRoute):
     """A dependency would not do: FastAPI reads the body before it runs them."""
-
-    @property
-    def role(self) -> Role:
-        return Role(vars(self.endpoint)["role"])
 
     def secret_in(self, request: Request) -> str:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
@@ -47,12 +55,12 @@ class GuardedRoute(APIRoute):
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
-        role, photos = self.role, vars(self.endpoint)["photos"]
+        rule: Rule = vars(self.endpoint)["rule"]
 
         async def guarded(request: Request) -> Response:
             try:
-                await self._check_key(request, role)
-                max_bytes = max_body_bytes(request, photos)
+                await self._check_key(request, rule)
+                max_bytes = max_body_bytes(request, rule.photos)
                 with runtime_of(request).queue.admit(request, max_bytes) as admitted:
                     response = await handle(admitted)
             except Exception as error:
@@ -62,24 +70,33 @@ class GuardedRoute(APIRoute):
 
         return guarded
 
-    async def _check_key(self, request: Request, role: Role) -> None:
-        runtime = runtime_of(request)
-        service, digest = runtime.service, digest_of(self.secret_in(request))
+    async def _check_key(self, request: Request, rule: Rule) -> None:
+        runtime, secret = runtime_of(request), self.secret_in(request)
         # A known key costs no query here. `current_caller` asks the store whether it still holds.
-        grant = service.grant_for(digest)
-        if grant is None:
-            grant = (await run_in_threadpool(open_caller, service, digest)).grant
-        Caller(service, grant).require(role)
-        runtime.rate_limiter.spend(grant)
-        request.scope["faceodds.key"] = digest
+        caller = runtime.keyring.recognise(secret)
+        caller = caller or await run_in_threadpool(runtime.keyring.authenticate, secret)
+        caller.require(rule.role)
+        runtime.rate_limiter.spend(caller.grant)
+        if rule.every_gallery:
+            caller.require_every_gallery()
+        request.scope["faceodds.key"] = secret
 
 
 def current_caller(request: Request) -> Caller:
     """Queries the store, so call it off the event loop."""
-    return open_caller(runtime_of(request).service, request.scope["faceodds.key"])
+    return runtime_of(request).keyring.authenticate(request.scope["faceodds.key"])
 
 
 CurrentCaller = Annotated[Caller, Depends(current_caller)]
+
+
+async def reply_from_worker(
+    request: Request, work: Callable[[Service, Caller], str], status: int = 200
+) -> Response:
+    """For calls that bring photos or embeddings. `work` gives the reply's JSON."""
+    runtime = runtime_of(request)
+    reply = await runtime.workers.run(lambda: work(runtime.service, current_caller(request)))
+    return Response(reply, status, media_type=JSON)
 
 
 def guarded_router(tag: str, prefix: str = "") -> APIRouter:

@@ -62,12 +62,12 @@ def build_document(app: FastAPI) -> Schema:
     components["schemas"]["Problem"] = Problem.model_json_schema(mode="serialization")
     components.setdefault("securitySchemes", {})["key"] = {"type": "http", "scheme": "bearer"}
     for route in iter_route_contexts(app.routes):
-        role = getattr(route.endpoint, "role", None)
+        rule = getattr(route.endpoint, "rule", None)
         for method in route.methods or ():
             operation = document["paths"].get(route.path_format, {}).get(method.lower())
-            if operation and role:
+            if operation and rule:
                 text = operation.get("description", "")
-                operation["description"] = f"{text}\n\nLeast role: `{role}`.".lstrip()
+                operation["description"] = f"{text}\n\nLeast role: `{rule.role}`.".lstrip()
     return document
 
 

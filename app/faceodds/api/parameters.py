@@ -2,20 +2,28 @@
 
 from typing import Annotated
 
-from fastapi import Path, Query
+from fastapi import Depends, Path, Query
 
+from faceodds.defaults import DEFAULT_GALLERY
 from faceodds.labels import GALLERY_NAME_PATTERN
 from faceodds.limits import MAX_PAGE_SIZE
-from faceodds.records import DEFAULT_GALLERY, EXAMPLE_FACE_ID, EXAMPLE_PERSON_ID
+from faceodds.records import EXAMPLE_FACE_ID, EXAMPLE_PERSON_ID, Paging
 
-PAGE_SIZE = 100
 # Anything printable: an id that is not ours is then simply not found.
 ID_PATTERN = r"^[!-~]{1,64}$"
 
 GalleryPath = Annotated[str, Path(pattern=GALLERY_NAME_PATTERN, examples=[DEFAULT_GALLERY])]
 PersonPath = Annotated[str, Path(pattern=ID_PATTERN, examples=[EXAMPLE_PERSON_ID])]
 FacePath = Annotated[str, Path(pattern=ID_PATTERN, examples=[EXAMPLE_FACE_ID])]
-Cursor = Annotated[
-    str | None, Query(pattern=r"^[0-9]{1,18}$", description="The last page's `next_cursor`.")
-]
-PageSize = Annotated[int, Query(ge=1, le=MAX_PAGE_SIZE)]
+
+
+async def _paging(  # Async, so that it takes no thread.
+    cursor: Annotated[
+        str | None, Query(pattern=r"^[0-9]{1,18}$", description="The last page's `next_cursor`.")
+    ] = None,
+    limit: Annotated[int, Query(ge=1, le=MAX_PAGE_SIZE)] = 100,
+) -> Paging:
+    return Paging(limit, cursor)
+
+
+PageQuery = Annotated[Paging, Depends(_paging)]

@@ -28,7 +28,7 @@ def problem_for(error: Exception) -> Problem:
             return _problem(error.status_code, code, f"{error.detail.rstrip('.')}.")
         case ClientDisconnect():
             return _problem(400, "disconnected", "The connection closed during the upload.")
-    # Without its message, which could quote a label or features.
+    # Without its message, which could quote a label or embeddings.
     frames = "".join(traceback.format_tb(error.__traceback__))
     logger.error("Unexpected %s\n%s", type(error).__name__, frames)
     return _problem(500, "internal_error", "The service failed. Its log says where.")

@@ -2,8 +2,7 @@
 
 import logging
 from pathlib import Path
-
-from sqlalchemy import Connection, Table, select
+from typing import Any
 
 from faceodds.archive.container import MANIFEST, ArchiveWriter, writing_archive
 from faceodds.archive.galleries import write_gallery
@@ -11,9 +10,10 @@ from faceodds.archive.parts import FORMAT_VERSION, AuditPart, BackupManifest, Ke
 from faceodds.engine.models import read_model
 from faceodds.errors import SetupError, StorageFullError
 from faceodds.process.progress import OnProgress, counting
-from faceodds.store.database import Database
-from faceodds.store.paging import read_in_chunks
-from faceodds.store.tables import audit, galleries, keys, state
+from faceodds.store.bulk import PlainTable, whole_table
+from faceodds.store.database import Database, Reader
+from faceodds.store.galleries import all_galleries
+from faceodds.store.state import read_state
 from faceodds_model import storage
 from faceodds_model.model import CARD_FILE, NETWORK_FILE, SHIPPED_MODELS
 
@@ -30,10 +30,10 @@ def back_up(
     with writing_archive(path, replace=replace) as archive:
         _audit(database)
         with database.snapshot() as connection:
-            stored = connection.execute(select(state)).one()
+            stored = read_state(connection)
             reference = stored.model and (model or stored.model)
             fingerprint = _write_model(archive, reference, stored.encoder)
-            rows = connection.execute(select(galleries).order_by(galleries.c.id)).all()
+            rows = all_galleries(connection)
             advance = counting(on_progress, "Backing up people", sum(row.people for row in rows))
             manifest = BackupManifest(
                 faceodds="backup",
@@ -43,8 +43,8 @@ def back_up(
                 model_fingerprint=fingerprint,
                 last_id=stored.last_id,
                 galleries=[write_gallery(archive, connection, row, advance) for row in rows],
-                key_parts=_write_table(archive, connection, keys, list[KeyPart]),
-                audit_parts=_write_table(archive, connection, audit, list[AuditPart]),
+                key_parts=_write_table(archive, connection, "keys", KeyPart),
+                audit_parts=_write_table(archive, connection, "audit", AuditPart),
             )
         archive.add_json(MANIFEST, BackupManifest, manifest)
     return manifest
@@ -59,7 +59,7 @@ def _audit(database: Database) -> None:
 
 
 def _write_model(archive: ArchiveWriter, reference: str | None, encoder: str | None) -> str | None:
-    """Features are of no use without the model's folder. Gives its fingerprint."""
+    """Embeddings are of no use without the model's folder. Gives its fingerprint."""
     if reference is None or reference in SHIPPED_MODELS:
         return None
     try:
@@ -76,10 +76,9 @@ def _write_model(archive: ArchiveWriter, reference: str | None, encoder: str | N
     return source.model.fingerprint
 
 
-def _write_table(archive: ArchiveWriter, connection: Connection, table: Table, shape: type) -> int:
+def _write_table(archive: ArchiveWriter, connection: Reader, table: PlainTable, kind: Any) -> int:
     parts = 0
-    for rows in read_in_chunks(connection, select(table), table.c.id, _ROWS_PER_PART):
-        records = [dict(zip(table.c.keys(), row, strict=True)) for row in rows]
-        archive.add_json(f"{table.name}/{parts}.json", shape, records)
+    for records in whole_table(connection, table, kind, _ROWS_PER_PART):
+        archive.add_json(f"{table}/{parts}.json", list[kind], records)
         parts += 1
     return parts

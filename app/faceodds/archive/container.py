@@ -1,8 +1,6 @@
 """The file of a backup or an export: a ZIP archive of small parts, each with a checksum."""
 
-import os
 import shutil
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -13,7 +11,8 @@ from typing import TypeVar
 from pydantic import TypeAdapter
 
 from faceodds.archive.parts import FORMAT_VERSION, Header, Kind
-from faceodds.errors import ConflictError, InvalidInputError, SetupError
+from faceodds.errors import ConflictError, InvalidInputError, SetupError, os_errors_as
+from faceodds.process.files import atomic_write
 
 MANIFEST = "manifest.json"
 _LARGEST_PART = 2**30
@@ -61,11 +60,8 @@ class ArchiveReader:
             return self._archive.read(name)
 
     def extract(self, name: str, path: Path) -> None:
-        with path.open("wb") as file:
-            with self._reading(name), self._archive.open(name) as member:
-                shutil.copyfileobj(member, file)
-            file.flush()
-            os.fsync(file.fileno())
+        with path.open("wb") as file, self._reading(name), self._archive.open(name) as member:
+            shutil.copyfileobj(member, file)
 
     def damaged(self, how: str) -> InvalidInputError:
         return InvalidInputError("damaged_archive", f"{self._archive.filename} is damaged: {how}.")
@@ -81,21 +77,12 @@ class ArchiveReader:
 @contextmanager
 def writing_archive(path: Path, *, replace: bool) -> Iterator[ArchiveWriter]:
     """The file appears whole or not at all, and only its owner can read it."""
-    try:
+    with os_errors_as(SetupError, "cannot_write", f"Cannot write {path}"):
         _check_destination(path, replace=replace)
-        handle, partial = tempfile.mkstemp(".partial", f"{path.name}.", path.parent)  # mode 0600
-        try:
-            with os.fdopen(handle, "wb") as file:
-                with zipfile.ZipFile(file, "w", strict_timestamps=False) as archive:
-                    yield ArchiveWriter(archive)
-                file.flush()
-                os.fsync(handle)
+        with atomic_write(path) as file:
+            with zipfile.ZipFile(file, "w", strict_timestamps=False) as archive:
+                yield ArchiveWriter(archive)
             _check_destination(path, replace=replace)
-            Path(partial).replace(path)
-        finally:
-            Path(partial).unlink(missing_ok=True)
-    except OSError as error:
-        raise SetupError("cannot_write", f"Cannot write {path}: {error.strerror}.") from error
 
 
 @contextmanager

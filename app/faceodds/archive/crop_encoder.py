@@ -51,5 +51,5 @@ class CropEncoder:
             return "its crop is damaged"
         if face is None:
             return "this model finds no face in its crop"
-        (features,) = self._pipeline.encode([face], mirror=True)
-        return NewFace(features, face.cues, Quality.model_validate(face.quality), crop)
+        (embedding,) = self._pipeline.encode([face], mirror=True)
+        return NewFace(embedding, face.cues, Quality.model_validate(face.quality), crop)

@@ -1,8 +1,6 @@
-"""One gallery, with its people, features and crops, in a file for another store."""
+"""One gallery, with its people, embeddings and crops, in a file for another store."""
 
 from pathlib import Path
-
-from sqlalchemy import select
 
 from faceodds.archive.container import MANIFEST, writing_archive
 from faceodds.archive.galleries import write_gallery
@@ -10,7 +8,7 @@ from faceodds.archive.parts import FORMAT_VERSION, ExportManifest, GalleryPart
 from faceodds.process.progress import OnProgress, counting
 from faceodds.store import galleries
 from faceodds.store.database import Database
-from faceodds.store.tables import state
+from faceodds.store.state import read_state
 
 
 def export_gallery(
@@ -21,7 +19,7 @@ def export_gallery(
             gallery_id = galleries.gallery_named(write.connection, name).id
             write.audit("export_gallery", name)
         with database.snapshot() as connection:
-            stored = connection.execute(select(state)).one()
+            stored = read_state(connection)
             gallery = galleries.read_gallery(connection, gallery_id)
             advance = counting(on_progress, "Exporting people", gallery.people)
             manifest = ExportManifest(

@@ -4,20 +4,22 @@ import io
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, select
-
 from faceodds.archive.container import ArchiveReader, ArchiveWriter
 from faceodds.archive.parts import FacePart, GalleryPart, PersonPart
 from faceodds.store.bulk import whole_people
+from faceodds.store.database import Reader
 from faceodds.store.embeddings import pack, unpack
 from faceodds.store.faces import NewFace
-from faceodds.store.paging import AnyRow
 from faceodds.store.people import NewPerson
-from faceodds.store.tables import coded_galleries
+from faceodds.store.pgvector.codes import coded_gallery_ids
+from faceodds.store.records import GalleryRecord
 
 
 def write_gallery(
-    archive: ArchiveWriter, connection: Connection, gallery: AnyRow, advance: Callable[[int], None]
+    archive: ArchiveWriter,
+    connection: Reader,
+    gallery: GalleryRecord,
+    advance: Callable[[int], None],
 ) -> GalleryPart:
     """`advance` is told how many more people are done."""
     parts = 0
@@ -25,8 +27,9 @@ def write_gallery(
         _write_people(archive, _part_name(gallery.id, parts), people)
         parts += 1
         advance(len(people))
-    coded = connection.scalar(select(coded_galleries.c.id).filter_by(id=gallery.id))
-    return GalleryPart(**gallery._asdict(), pgvector=coded is not None, parts=parts)
+    return GalleryPart(
+        **vars(gallery), pgvector=gallery.id in coded_gallery_ids(connection), parts=parts
+    )
 
 
 def read_gallery(archive: ArchiveReader, gallery: GalleryPart) -> Iterator[list[NewPerson]]:
@@ -48,7 +51,7 @@ def _write_people(archive: ArchiveWriter, name: str, people: Sequence[NewPerson]
     blobs: list[bytes] = []
 
     def described(face: NewFace) -> dict[str, Any]:
-        its = pack(face.features), b"" if face.cues is None else pack(face.cues), face.crop or b""
+        its = pack(face.embedding), b"" if face.cues is None else pack(face.cues), face.crop or b""
         blobs.extend(its)
         return vars(face) | {"sizes": tuple(map(len, its))}
 
@@ -61,15 +64,15 @@ def _read_people(archive: ArchiveReader, name: str) -> list[NewPerson]:
     records = archive.json(f"{name}.json", list[PersonPart])
     content = archive.bytes(f"{name}.bin")
     sizes = [face.sizes for person in records for face in person.faces]
-    whole_numbers = all(features and not features % 4 + cues % 4 for features, cues, _ in sizes)
+    whole_numbers = all(size and not size % 4 + cues % 4 for size, cues, _ in sizes)
     if sum(map(sum, sizes)) != len(content) or not whole_numbers:
         raise archive.damaged(f"{name}.bin is not as {name}.json describes it")
     blobs = io.BytesIO(content)
 
     def filled(face: FacePart) -> NewFace:
-        features, cues, crop = map(blobs.read, face.sizes)
+        embedding, cues, crop = map(blobs.read, face.sizes)
         return NewFace(
-            features=unpack([features])[0],
+            embedding=unpack([embedding])[0],
             cues=unpack([cues])[0] if cues else None,
             quality=face.quality,
             crop=crop or None,

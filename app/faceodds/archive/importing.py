@@ -10,17 +10,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
-from sqlalchemy import Connection, Table, exc, select
 
 from faceodds.archive.container import ArchiveReader
 from faceodds.archive.crop_encoder import CropEncoder, Unmovable, UnmovableFacesError
 from faceodds.archive.galleries import read_gallery
-from faceodds.archive.parts import GalleryPart
-from faceodds.engine.models import ModelSource
+from faceodds.archive.parts import ExportManifest, GalleryPart
+from faceodds.engine.models import ModelSource, adopt_model, model_in_use
 from faceodds.errors import ConflictError
 from faceodds.process.progress import OnProgress, counting
-from faceodds.store import galleries, tables
-from faceodds.store.database import Database
+from faceodds.settings import Settings
+from faceodds.store import galleries
+from faceodds.store.bulk import ids_in_use
+from faceodds.store.database import Database, Reader, contradictions_as
 from faceodds.store.faces import NewFace
 from faceodds.store.people import NewPerson, add_people, first_taken_label
 from faceodds.store.write import Write
@@ -30,7 +31,7 @@ from faceodds_model.model import Model
 
 @dataclass(frozen=True)
 class Import:
-    """`crops` is given if the export's features are another encoder's."""
+    """`crops` is given if the export's embeddings are another encoder's."""
 
     archive: ArchiveReader
     gallery: GalleryPart
@@ -38,6 +39,31 @@ class Import:
     source: ModelSource
     crops: CropEncoder | None
     drop_unmovable: bool
+
+
+def plan_import(
+    archive: ArchiveReader,
+    manifest: ExportManifest,
+    name: str,
+    database: Database,
+    settings: Settings,
+    *,
+    reencode: bool,
+    drop_unmovable: bool,
+) -> Import:
+    """Settles which model the faces are to be stored for, and has the store adopt it."""
+    source = model_in_use(settings, database, wanted=manifest.model)
+    foreign = manifest.gallery.faces and manifest.encoder != source.model.encoder_fingerprint
+    if foreign and not reencode:
+        raise ConflictError(
+            "wrong_encoder",
+            f"The export's faces come from the model {manifest.model}, whose encoder is not that "
+            f"of this store's {source.reference}. Add --reencode to encode them anew from their "
+            "crops.",
+        )
+    crops = CropEncoder(source, settings.weights_dir) if foreign else None
+    adopt_model(database, source)
+    return Import(archive, manifest.gallery, name, source, crops, drop_unmovable)
 
 
 def import_gallery(database: Database, job: Import, on_progress: OnProgress) -> list[Unmovable]:
@@ -49,7 +75,7 @@ def import_gallery(database: Database, job: Import, on_progress: OnProgress) -> 
             if job.crops:
                 people = [*_reencoded(job.crops, job.gallery.name, people, dropped)]
             else:
-                _check_vectors(job.archive, job.source.model, people)
+                _check_embeddings(job.archive, job.source.model, people)
             with database.write() as write:
                 _add(write, job, gallery_id, people)
             advance(len(people))
@@ -91,16 +117,16 @@ def _reencoded(
         yield replace(person, faces=faces)
 
 
-def _check_vectors(archive: ArchiveReader, model: Model, people: Sequence[NewPerson]) -> None:
+def _check_embeddings(archive: ArchiveReader, model: Model, people: Sequence[NewPerson]) -> None:
     """A face that cannot be projected would stop the service from loading the gallery."""
     faces = [face for person in people for face in person.faces]
     cues = [face.cues for face in faces if face.cues is not None]
     try:
         if faces:
-            features = np.stack([face.features for face in faces])
-            model.check_features(features)
+            embeddings = np.stack([face.embedding for face in faces])
+            model.check_features(embeddings)
             if cues:
-                model.project(features[: len(cues)], np.stack(cues))
+                model.project(embeddings[: len(cues)], np.stack(cues))
     except (ModelError, ValueError):
         raise archive.damaged("it holds features that its encoder cannot have made") from None
 
@@ -119,20 +145,13 @@ def _add(write: Write, job: Import, gallery_id: int, people: Sequence[NewPerson]
     if any(person.faces for person in people):
         write.bind_encoder(job.source.reference, job.source.model.encoder_fingerprint)
     gallery = galleries.read_gallery(connection, gallery_id)
-    try:
+    with contradictions_as(job.archive.damaged("two of its records have the same id")):
         add_people(write, gallery, _with_free_ids(connection, people))
-    except exc.IntegrityError:
-        raise job.archive.damaged("two of its records have the same id") from None
 
 
-def _with_free_ids(connection: Connection, people: Sequence[NewPerson]) -> list[NewPerson]:
+def _with_free_ids(connection: Reader, people: Sequence[NewPerson]) -> list[NewPerson]:
     """The ids that callers see are kept, unless the store uses them already."""
-
-    def taken(table: Table, ids: list[str | None]) -> set[str]:
-        return set(connection.scalars(select(table.c.uuid).where(table.c.uuid.in_(ids))))
-
-    used = taken(tables.people, [person.uuid for person in people])
-    used |= taken(tables.faces, [face.uuid for person in people for face in person.faces])
+    used = ids_in_use(connection, people)
     return [
         replace(
             person,

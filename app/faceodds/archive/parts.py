@@ -64,7 +64,7 @@ class BackupManifest(Header):
 
 
 class FacePart(Part):
-    """`sizes` are those of its features, cues and crop, which follow one another in a .bin file."""
+    """`sizes` are those of its embedding, cues and crop, which lie in that order in a .bin."""
 
     id: RowId
     uuid: Uuid

@@ -1,4 +1,4 @@
-"""Move a store to another model. New features are staged, and then all take over at once."""
+"""Move a store to another model. New embeddings are staged, and then all take over at once."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,7 +33,7 @@ def reencode(
     """A service may run during all but the last step."""
     crops, encoder = CropEncoder(source, weights_dir), source.model.encoder_fingerprint
     with database.write() as write:
-        same_encoder = write.state["encoder"] == encoder
+        same_encoder = write.state.encoder == encoder
         staging.begin_staging(write, None if same_encoder else encoder)
     if same_encoder:
         adopt_model(database, source)
@@ -66,19 +66,19 @@ def _stage_waiting_faces(
     after = 0
     while True:
         with database.read() as connection:
-            rows = staging.waiting_crops(connection, after=after, limit=FACES_PER_STEP)
-        if not rows:
+            stored = staging.waiting_crops(connection, after=after, limit=FACES_PER_STEP)
+        if not stored:
             return reasons
         encoded: dict[int, NewFace] = {}
-        for row, outcome in zip(rows, crops.encode([row.crop for row in rows]), strict=True):
+        for row_id, outcome in zip(stored, crops.encode([*stored.values()]), strict=True):
             if isinstance(outcome, NewFace):
-                encoded[row.id] = outcome
+                encoded[row_id] = outcome
             else:
-                reasons[row.id] = outcome
+                reasons[row_id] = outcome
         with database.write() as write:
             staging.stage(write, encoder, encoded)
-        advance(len(rows))
-        after = rows[-1].id
+        advance(len(stored))
+        after = max(stored)
 
 
 def _check_unattended(database: Database, write: Write) -> None:

@@ -1,26 +1,23 @@
 """From a backup into a store on either database, in one transaction."""
 
-import tempfile
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
-
-from sqlalchemy import Table, delete, exc, insert, select, true
 
 from faceodds.archive.backup import MODEL_FILES
 from faceodds.archive.container import MANIFEST, ArchiveReader, reading_archive
 from faceodds.archive.galleries import read_gallery
 from faceodds.archive.parts import AuditPart, BackupManifest, KeyPart, Part
 from faceodds.engine.models import read_model
-from faceodds.errors import ConflictError, SetupError
+from faceodds.errors import ConflictError, SetupError, os_errors_as
+from faceodds.process.files import staged_files
 from faceodds.process.progress import OnProgress, counting
-from faceodds.records import DEFAULT_GALLERY
 from faceodds.settings import Settings
-from faceodds.store.database import Database, open_database
-from faceodds.store.faces import erase_faces
-from faceodds.store.people import add_people, erase_people
+from faceodds.store import bulk
+from faceodds.store.database import Database, contradictions_as, open_database
+from faceodds.store.people import add_people
 from faceodds.store.pgvector import codes
-from faceodds.store.tables import audit, coded_galleries, galleries, keys, people
+from faceodds.store.records import GalleryRecord
 from faceodds.store.write import Write
 
 
@@ -32,25 +29,16 @@ def restore(
         manifest = archive.json(MANIFEST, BackupManifest)
         with closing(open_database(settings)) as database, database.write() as write:
             _check_may_overwrite(database, write, replace=replace)
-            _empty(write)
+            bulk.erase_everything(write)
             model = _restore_model(archive, manifest, settings.data_dir / "models")
-            write.state.update(
-                last_id=max(write.state["last_id"], manifest.last_id),
-                model=model,
-                encoder=manifest.encoder,
-                running_model=model,
-                running_fingerprint=None,
-                next_encoder=None,
-            )
-            try:
+            write.state.move_to(model, manifest.encoder)
+            write.state.last_id = max(write.state.last_id, manifest.last_id)
+            with contradictions_as(archive.damaged("its records contradict one another")):
                 _restore_galleries(write, archive, manifest, on_progress)
                 on_progress("Restoring the keys and the audit log", 0, None)
-                _restore_table(write, archive, keys, list[KeyPart], manifest.key_parts)
-                _restore_table(write, archive, audit, list[AuditPart], manifest.audit_parts)
-            except (exc.IntegrityError, exc.DataError):
-                raise archive.damaged("its records contradict one another") from None
-            if not write.on_sqlite:  # The first start should not be planned for empty tables.
-                write.connection.exec_driver_sql("ANALYZE people, faces, texts, vectors, crops")
+                _restore_table(write, archive, "keys", list[KeyPart], manifest.key_parts)
+                _restore_table(write, archive, "audit", list[AuditPart], manifest.audit_parts)
+            bulk.refresh_statistics(write)
             write.audit("restore")
             write.everything_changed()
     return manifest
@@ -61,9 +49,7 @@ def _check_may_overwrite(database: Database, write: Write, *, replace: bool) -> 
         raise ConflictError(
             "store_in_use", f"A service is running on {database.place}. Stop it first."
         )
-    own_galleries = select(galleries).where(galleries.c.name != DEFAULT_GALLERY)
-    anything = select(people), own_galleries, select(keys)
-    if not replace and any(write.connection.scalar(select(query.exists())) for query in anything):
+    if not replace and bulk.holds_anything(write.connection):
         raise ConflictError(
             "store_not_empty",
             f"The store at {database.place} holds people, galleries or keys. Restore somewhere "
@@ -71,32 +57,20 @@ def _check_may_overwrite(database: Database, write: Write, *, replace: bool) -> 
         )
 
 
-def _empty(write: Write) -> None:
-    codes.discard_all(write)
-    erase_faces(write, true())
-    erase_people(write, true())
-    for table in (galleries, keys, audit):
-        write.connection.execute(delete(table))
-
-
 def _restore_model(archive: ArchiveReader, manifest: BackupManifest, models: Path) -> str | None:
     """What the store is to remember its model as."""
     if manifest.model_fingerprint is None:
         return manifest.model
     folder = models.resolve() / manifest.model_fingerprint
-    try:
+    with os_errors_as(SetupError, "cannot_write", f"Cannot write {folder}"):
         models.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=models) as unpacked:
-            names = [name for name in MODEL_FILES if f"model/{name}" in archive]
-            for name in names:
-                archive.extract(f"model/{name}", Path(unpacked, name))
-            if read_model(unpacked).model.fingerprint != manifest.model_fingerprint:
+        with staged_files(folder) as unpacked:
+            for name in MODEL_FILES:
+                if f"model/{name}" in archive:
+                    archive.extract(f"model/{name}", unpacked / name)
+            if read_model(str(unpacked)).model.fingerprint != manifest.model_fingerprint:
                 raise archive.damaged("its model is not the one that it names")
-            for name in names:
-                Path(unpacked, name).replace(folder / name)
-    except OSError as error:
-        raise SetupError("cannot_write", f"Cannot write {folder}: {error.strerror}.") from error
     return str(folder)
 
 
@@ -106,18 +80,22 @@ def _restore_galleries(
     total = sum(gallery.people for gallery in manifest.galleries)
     advance = counting(on_progress, "Restoring people", total)
     for gallery in manifest.galleries:
-        values = gallery.model_dump(exclude={"pgvector", "parts"}) | {"people": 0, "faces": 0}
-        row = write.connection.execute(insert(galleries).returning(galleries), values).one()
+        record = GalleryRecord(**gallery.model_dump(exclude={"pgvector", "parts"}))
+        bulk.put_gallery(write, record)
         if gallery.pgvector and not write.on_sqlite:
-            write.connection.execute(insert(coded_galleries).values(id=row.id, people=0, faces=0))
+            codes.mark_coded(write, record)
         for some in read_gallery(archive, gallery):
-            add_people(write, row, some)
+            add_people(write, record, some)
             write.everything_changed()  # in place of a change for each person
             advance(len(some))
 
 
 def _restore_table(
-    write: Write, archive: ArchiveReader, table: Table, shape: type[Sequence[Part]], parts: int
+    write: Write,
+    archive: ArchiveReader,
+    table: bulk.PlainTable,
+    shape: type[Sequence[Part]],
+    parts: int,
 ) -> None:
     for part in range(parts):
-        write.insert(table, list(map(vars, archive.json(f"{table.name}/{part}.json", shape))))
+        bulk.fill_table(write, table, archive.json(f"{table}/{part}.json", shape))

@@ -1,16 +1,12 @@
 """`faceodds backup` and `faceodds restore`."""
 
-from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from faceodds.cli.options import DatabaseUrl, DataDir, load_settings
 from faceodds.cli.store_options import NewArchive, ReplaceArchive, existing_store, size_of
-
-if TYPE_CHECKING:
-    from faceodds.settings import Settings
 
 
 def backup(
@@ -41,6 +37,7 @@ def restore(
     database_url: DatabaseUrl = None,
 ) -> None:
     """Fill a store from a backup, on SQLite or PostgreSQL. No service may be running on it."""
+    from faceodds.access.first_key import ensure_key_file
     from faceodds.archive import restore as job
     from faceodds.cli.progress import progress_display
 
@@ -51,16 +48,7 @@ def restore(
     if manifest.model_fingerprint:
         typer.echo(f"The model is in {settings.data_dir / 'models' / manifest.model_fingerprint}")
     if settings.api_key is None:
-        _ensure_key_file(settings)
-
-
-def _ensure_key_file(settings: "Settings") -> None:
-    """A backup holds no secrets, and the other commands look for one in the data directory."""
-    from faceodds.access.first_key import key_in_file, make_admin_key
-    from faceodds.store.database import open_database
-
-    with closing(open_database(settings)) as database:
-        if key_in_file(database, settings.key_file) is None:
-            with database.write() as write:
-                make_admin_key(write, settings.key_file, "restore")
-            typer.echo(f"A new admin key is in {settings.key_file}")
+        # A backup holds no secrets, and the other commands look for one in the data directory.
+        with existing_store(settings) as database:
+            if ensure_key_file(database, settings.key_file, "restore"):
+                typer.echo(f"A new admin key is in {settings.key_file}")

@@ -8,6 +8,7 @@ from faceodds.cli import exit_codes
 from faceodds.cli.options import DataDir
 from faceodds.cli.remote import Csv, GalleryOption, Json, Url, check_one_format, connect
 from faceodds.cli.text import counted, print_csv, print_json_list, print_table, warn
+from faceodds.defaults import DEFAULT_FALSE_PAIRS, DEFAULT_GALLERY
 
 _COLUMNS = (
     *("group", "person", "other_person", "false_pairs", "score"),
@@ -18,10 +19,10 @@ _COLUMNS = (
 def duplicates(
     max_false_pairs: Annotated[
         float, typer.Option(help="How many pairs of different people the whole job may list.")
-    ] = 1,
+    ] = DEFAULT_FALSE_PAIRS,
     as_json: Json = False,
     as_csv: Csv = False,
-    gallery: GalleryOption = "default",
+    gallery: GalleryOption = DEFAULT_GALLERY,
     url: Url = None,
     data_dir: DataDir = None,
 ) -> None:

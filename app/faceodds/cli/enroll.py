@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from mimetypes import guess_type
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,6 +13,7 @@ from faceodds.cli import exit_codes
 from faceodds.cli.options import DataDir
 from faceodds.cli.remote import GalleryOption, Parallel, Url, connect
 from faceodds.cli.text import counted, say, warn
+from faceodds.defaults import DEFAULT_GALLERY, DEFAULT_PARALLEL, OneFace
 from faceodds.errors import FaceoddsError
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from faceodds.results import Enrollment
 
 Face = Annotated[
-    Literal["only", "largest", "central"],
+    OneFace,
     typer.Option(help="Which face to take. 'only' refuses a photo of several."),
 ]
 CheckQuality = Annotated[
@@ -29,13 +30,6 @@ CheckQuality = Annotated[
 Force = Annotated[
     bool, typer.Option("--force", help="Take a face even if it is clearly not that person's.")
 ]
-
-# The service names its fields; here they are options.
-_AS_OPTIONS = {
-    "set check_quality to false": "give --no-check-quality",
-    "set force to true": "give --force",
-    "set face to largest or central": "give --face largest or --face central",
-}
 
 
 @dataclass
@@ -49,13 +43,11 @@ class Tally:
 
     def refuse(self, where: str, reason: str) -> None:
         self.not_used += 1
-        for as_field, as_option in _AS_OPTIONS.items():
-            reason = reason.replace(as_field, as_option)
         warn(f"Not enrolled: {where}: {reason}")
 
     def count(self, where: str, outcome: "Enrollment | FaceoddsError") -> None:
         if isinstance(outcome, FaceoddsError):
-            self.refuse(where, outcome.detail)
+            self.refuse(where, outcome.for_command)
         elif not outcome.created:
             self.already_there += 1
         else:
@@ -90,8 +82,8 @@ def enroll(
     face: Face = "only",
     check_quality: CheckQuality = True,
     force: Force = False,
-    parallel: Parallel = 4,
-    gallery: GalleryOption = "default",
+    parallel: Parallel = DEFAULT_PARALLEL,
+    gallery: GalleryOption = DEFAULT_GALLERY,
     url: Url = None,
     data_dir: DataDir = None,
 ) -> None:

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -22,6 +22,13 @@ from faceodds.cli.remote import (
     connect,
 )
 from faceodds.cli.text import Cell, as_chance, print_csv, print_json_list, print_table, warn
+from faceodds.defaults import (
+    DEFAULT_CANDIDATES,
+    DEFAULT_GALLERY,
+    DEFAULT_MEASURE,
+    DEFAULT_PARALLEL,
+    SomeFaces,
+)
 from faceodds.errors import FaceoddsError
 
 if TYPE_CHECKING:
@@ -45,15 +52,15 @@ def identify(
     draw: Annotated[
         Path | None, typer.Option(help="A folder for copies with boxes and names drawn in.")
     ] = None,
-    face: Annotated[
-        Literal["all", "largest", "central"], typer.Option(help="Which faces to look up.")
-    ] = "all",
+    face: Annotated[SomeFaces, typer.Option(help="Which faces to look up.")] = "all",
     min_face_size: Annotated[int, typer.Option(help="Pass over smaller faces, in pixels.")] = 0,
-    limit: Annotated[int, typer.Option(help="Candidates for each face, in --json.")] = 5,
-    measure: Measure = "optimal",
+    limit: Annotated[
+        int, typer.Option(help="Candidates for each face, in --json.")
+    ] = DEFAULT_CANDIDATES,
+    measure: Measure = DEFAULT_MEASURE,
     max_false_match_rate: MaxRate = None,
-    parallel: Parallel = 4,
-    gallery: GalleryOption = "default",
+    parallel: Parallel = DEFAULT_PARALLEL,
+    gallery: GalleryOption = DEFAULT_GALLERY,
     url: Url = None,
     data_dir: DataDir = None,
 ) -> None:

@@ -1,7 +1,6 @@
 """`faceodds import-compreface`."""
 
 from contextlib import closing
-from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +10,7 @@ from faceodds.cli.enroll import CheckQuality, Face, Force, Tally
 from faceodds.cli.options import DataDir, load_settings
 from faceodds.cli.remote import GalleryOption, Url, connect
 from faceodds.cli.text import counted, warn
+from faceodds.defaults import DEFAULT_GALLERY
 from faceodds.errors import FaceoddsError
 
 _JOURNAL = "compreface-import.journal"
@@ -34,7 +34,7 @@ def import_compreface(
         Path | None,
         typer.Option(help="Where copied ids are noted.", show_default=f"{_JOURNAL} in --data-dir"),
     ] = None,
-    gallery: GalleryOption = "default",
+    gallery: GalleryOption = DEFAULT_GALLERY,
     url: Url = None,
     data_dir: DataDir = None,
 ) -> None:
@@ -52,11 +52,7 @@ def import_compreface(
             tally.not_used += missing
         for subject in sorted(set(old.subjects()) - {example.subject for example in examples}):
             warn(f"Note: {subject} has no photos, so there is nothing to copy.")
-        waiting = [
-            example
-            for subject, theirs in groupby(examples, lambda example: example.subject)
-            for example in copied.still_to_copy(client, subject, list(theirs))
-        ]
+        waiting = copied.still_to_copy(client, examples)
         tally.already_there = len(examples) - len(waiting)
         outcomes = old.copy(waiting, client, face=face, check_quality=check_quality, force=force)
         with progress_display() as show:

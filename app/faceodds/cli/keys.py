@@ -44,11 +44,12 @@ def list_(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     from rich.table import Column, Table
     from rich.text import Text
 
+    from faceodds.records import Paging
     from faceodds.store.keys import list_keys
 
     settings = load_settings(data_dir=data_dir, database_url=database_url)
     with existing_store(settings) as database, database.read() as connection:
-        found = list_keys(connection, cursor=None, limit=2**31).items
+        found = list_keys(connection, Paging(limit=2**31)).items
     table = Table(Column("Id", min_width=36), "Name", "Role", "Galleries", "A minute", box=None)
     for key in found:
         table.add_row(

@@ -82,6 +82,6 @@ def main() -> None:
     try:
         app()
     except FaceoddsError as error:
-        for line in f"Error: {error}".split("\n"):
+        for line in f"Error: {error.for_command}".split("\n"):
             warn(line)
         sys.exit(exit_codes.NO_SERVICE if error.code == "no_service" else exit_codes.ERROR)

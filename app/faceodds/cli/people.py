@@ -8,6 +8,7 @@ from faceodds.cli import exit_codes
 from faceodds.cli.options import DataDir
 from faceodds.cli.remote import Csv, GalleryOption, Json, Url, Yes, connect, print_records
 from faceodds.cli.text import counted, printable, say
+from faceodds.defaults import DEFAULT_GALLERY
 
 _COLUMNS = ("person", "faces", "suspended", "person_id")
 
@@ -18,7 +19,7 @@ people = typer.Typer(help="List, rename, merge, suspend and delete people.", no_
 def list_(
     as_json: Json = False,
     as_csv: Csv = False,
-    gallery: GalleryOption = "default",
+    gallery: GalleryOption = DEFAULT_GALLERY,
     url: Url = None,
     data_dir: DataDir = None,
 ) -> None:
@@ -32,7 +33,7 @@ def search(
     text: str,
     as_json: Json = False,
     as_csv: Csv = False,
-    gallery: GalleryOption = "default",
+    gallery: GalleryOption = DEFAULT_GALLERY,
     url: Url = None,
     data_dir: DataDir = None,
 ) -> None:
@@ -46,7 +47,7 @@ def search(
 def rename(
     person: str,
     new_label: str,
-    gallery: GalleryOption = "default",
+    gallery: GalleryOption = DEFAULT_GALLERY,
     url: Url = None,
     data_dir: DataDir = None,
 ) -> None:
@@ -60,7 +61,7 @@ def rename(
 def merge(
     person: str,
     into: Annotated[str, typer.Option(help="The person who stays.")],
-    gallery: GalleryOption = "default",
+    gallery: GalleryOption = DEFAULT_GALLERY,
     url: Url = None,
     data_dir: DataDir = None,
 ) -> None:
@@ -75,7 +76,7 @@ def merge(
 def suspend(
     person: str,
     undo: Annotated[bool, typer.Option("--undo", help="Let them match again.")] = False,
-    gallery: GalleryOption = "default",
+    gallery: GalleryOption = DEFAULT_GALLERY,
     url: Url = None,
     data_dir: DataDir = None,
 ) -> None:
@@ -89,7 +90,7 @@ def suspend(
 def delete(
     person: str,
     yes: Yes = False,
-    gallery: GalleryOption = "default",
+    gallery: GalleryOption = DEFAULT_GALLERY,
     url: Url = None,
     data_dir: DataDir = None,
 ) -> None:

@@ -1,43 +1,54 @@
 """What the commands that encode labelled photos have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from faceodds.cli.text import warn
+from faceodds.cli.text import print_table, warn
+from faceodds.defaults import NamedFace
+from faceodds.faces.encoders.registry import DEFAULT_ENCODER
 
 if TYPE_CHECKING:
-    from faceodds.datasets.photos import PassedOver
-
-_MOST_SHOWN = 10
+    from faceodds.modelling.photo_job import PhotoJob
+    from faceodds.modelling.report_tables import Table
+    from faceodds.settings import Settings
 
 Photos = Annotated[Path, typer.Argument(help="A folder of <person>/<photo>, or a CSV manifest.")]
 NamedFaceOption = Annotated[
-    Literal["central", "largest"], typer.Option(help="Which of several faces is the named one.")
+    NamedFace, typer.Option(help="Which of several faces is the named one.")
 ]
 CacheDir = Annotated[
     Path | None,
-    typer.Option(help="Where features are kept for the next run.", show_default="the user's cache"),
+    typer.Option(
+        help="Where embeddings are kept for the next run.", show_default="the user's cache"
+    ),
 ]
-Cache = Annotated[bool, typer.Option(help="Keep the faces' features on disk.")]
+Cache = Annotated[bool, typer.Option(help="Keep the faces' embeddings on disk.")]
+ModelOption = Annotated[
+    str | None,
+    typer.Option(help="sface, builtin or a model's folder.", show_default=DEFAULT_ENCODER),
+]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed draws the same galleries.")]
 Replace = Annotated[bool, typer.Option("--replace", help="Write over an older model.")]
 
 
-def cache_folder(cache_dir: Path | None, cache: bool) -> Path | None:
-    """Says where, since features are biometric data that the user may want to delete."""
+@contextmanager
+def photo_job(
+    settings: "Settings", face: NamedFace, cache_dir: Path | None, cache: bool
+) -> Iterator["PhotoJob"]:
+    from faceodds.cli.progress import progress_display
     from faceodds.datasets.feature_cache import default_cache_dir
+    from faceodds.modelling.photo_job import PhotoJob
 
-    if not cache:
-        return None
-    folder = cache_dir or default_cache_dir()
-    warn(f"Features are kept in {folder}")
-    return folder
+    folder = (cache_dir or default_cache_dir()) if cache else None
+    with progress_display() as show:
+        yield PhotoJob(settings.weights_dir, folder, face, show, warn)
 
 
-def report_passed_over(passed_over: Sequence["PassedOver"]) -> None:
-    for entry in passed_over[:_MOST_SHOWN]:
-        warn(f"Passed over {entry.where}: {entry.reason}.")
-    if len(passed_over) > _MOST_SHOWN:
-        warn(f"Passed over {len(passed_over) - _MOST_SHOWN:,} more.")
+def print_tables(tables: Iterable["Table"]) -> None:
+    for table in tables:
+        typer.echo(f"\n{table.title}")
+        print_table(table.heads, table.rows)

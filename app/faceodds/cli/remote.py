@@ -1,14 +1,13 @@
 """What the commands that call a running service have in common."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from faceodds.cli.text import Cell, print_csv, print_json_list, print_table
-from faceodds.errors import NotFoundError
+from faceodds.defaults import DEFAULT_GALLERY
 
 if TYPE_CHECKING:
     from faceodds import Client
@@ -35,16 +34,10 @@ MaxRate = Annotated[
 Parallel = Annotated[int, typer.Option(min=1, max=16, help="Batches under way at a time.")]
 
 
-@contextmanager
-def connect(url: str | None, data_dir: Path | None, gallery: str = "default") -> Iterator["Client"]:
+def connect(url: str | None, data_dir: Path | None, gallery: str = DEFAULT_GALLERY) -> "Client":
     from faceodds import Client
 
-    try:
-        with Client(url, gallery=gallery, data_dir=data_dir) as client:
-            yield client
-    except NotFoundError as error:
-        error.detail = error.detail.replace("POST /v1/galleries", "`faceodds galleries create`")
-        raise
+    return Client(url, gallery=gallery, data_dir=data_dir)
 
 
 def check_one_format(as_json: bool, as_csv: bool) -> None:

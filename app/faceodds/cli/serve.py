@@ -6,11 +6,14 @@ from typing import Annotated
 from typer import Option
 
 from faceodds.cli.options import DatabaseUrl, DataDir, WeightsDir, load_settings
+from faceodds.defaults import DEFAULT_HOST, DEFAULT_PORT, DEFAULT_QUEUE_SIZE
 
 
 def serve(
-    host: Annotated[str | None, Option(help="The address.", show_default="127.0.0.1")] = None,
-    port: Annotated[int | None, Option(help="0 takes a free one.", show_default="8000")] = None,
+    host: Annotated[str | None, Option(help="The address.", show_default=DEFAULT_HOST)] = None,
+    port: Annotated[
+        int | None, Option(help="0 takes a free one.", show_default=str(DEFAULT_PORT))
+    ] = None,
     data_dir: DataDir = None,
     model: Annotated[
         str | None,
@@ -28,7 +31,8 @@ def serve(
         bool | None, Option("--full-precision", help="Run sface in f32, which is slower.")
     ] = None,
     queue_size: Annotated[
-        int | None, Option(help="Requests in progress before a 503.", show_default="256")
+        int | None,
+        Option(help="Requests in progress before a 503.", show_default=str(DEFAULT_QUEUE_SIZE)),
     ] = None,
     root_path: Annotated[
         str | None, Option(help="The prefix, such as /faces, that a proxy takes off each path.")

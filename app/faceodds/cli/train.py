@@ -1,7 +1,7 @@
 """`faceodds train`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -12,21 +12,27 @@ from faceodds.cli.photo_options import (
     NamedFaceOption,
     Photos,
     Replace,
-    cache_folder,
-    report_passed_over,
+    photo_job,
 )
 from faceodds.errors import InvalidInputError
-from faceodds.process.cores import usable_cores
+from faceodds.faces.encoders.registry import DEFAULT_ENCODER, ENCODERS, USER_NETWORK
+from faceodds_model.training.settings import PRESETS, Settings
 
 _TUNED = "chosen on unseen people"
+if TYPE_CHECKING:
+    _Encoder = str
+    _Preset = str
+else:  # Typer offers a Literal's values as choices.
+    _Encoder = Literal[tuple(name for name in ENCODERS if name != USER_NETWORK)]
+    _Preset = Literal[PRESETS]
 
 
 def train(
     photos: Photos,
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder for the new model.")],
     encoder: Annotated[
-        Literal["sface", "builtin", "pixels"] | None,
-        typer.Option(help="What turns a face into features.", show_default="sface"),
+        _Encoder | None,
+        typer.Option(help="What turns a face into an embedding.", show_default=DEFAULT_ENCODER),
     ] = None,
     network: Annotated[
         Path | None, typer.Option(help="Your own ArcFace-style ONNX network, as the encoder.")
@@ -41,78 +47,53 @@ def train(
         bool, typer.Option(help="Also learn from dark, blurred, grey and small copies.")
     ] = True,
     preset: Annotated[
-        Literal["default", "paper"],
+        _Preset,
         typer.Option(help="'paper' keeps to Mahamud and Hebert's settings, with no copies."),
-    ] = "default",
-    seed: Annotated[int, typer.Option(help="The same seed and photos give the same model.")] = 0,
-    held_out: Annotated[float, typer.Option(help="The share of people to calibrate on.")] = 0.33,
-    components: Annotated[int, typer.Option(help="The most principal components to keep.")] = 400,
-    discriminants: Annotated[int, typer.Option(help="The most discriminants to keep.")] = 200,
+    ] = Settings.preset,
+    seed: Annotated[
+        int, typer.Option(help="The same seed and photos give the same model.")
+    ] = Settings.seed,
+    held_out: Annotated[
+        float, typer.Option(help="The share of people to calibrate on.")
+    ] = Settings.held_out,
+    components: Annotated[
+        int, typer.Option(help="The most principal components to keep.")
+    ] = Settings.components,
+    discriminants: Annotated[
+        int, typer.Option(help="The most discriminants to keep.")
+    ] = Settings.discriminants,
     ridge: Annotated[
         float | None, typer.Option(help="For the within-person scatter.", show_default=_TUNED)
     ] = None,
-    directions: Annotated[int, typer.Option(help="How many projections to sample.")] = 1000,
-    terms: Annotated[int, typer.Option(help="K: how many projections or components to use.")] = 100,
+    directions: Annotated[
+        int, typer.Option(help="How many projections to sample.")
+    ] = Settings.directions,
+    terms: Annotated[
+        int, typer.Option(help="K: how many projections or components to use.")
+    ] = Settings.terms,
     liu_p: Annotated[
         float | None, typer.Option(help="The p of liu's l_p norm.", show_default=_TUNED)
     ] = None,
 ) -> None:
     """Train a model on your own labelled photos."""
-    from faceodds.cli.progress import progress_display
-    from faceodds.datasets.degrade import DEGRADATIONS
-    from faceodds.datasets.photos import read_labelled_photos
-    from faceodds.faces.encoders.registry import load_pipeline
-    from faceodds.modelling import card
-    from faceodds.modelling.train import (
-        check_photos,
-        prepare_destination,
-        source_of,
-        training_errors,
-        write_model,
-    )
-    from faceodds.modelling.training_set import Extraction, build_training_set
-    from faceodds_model.training.settings import Settings
-    from faceodds_model.training.train import train_model
+    from faceodds.modelling import train as training
 
     if encoder and network:
         raise InvalidInputError("two_encoders", "Give --encoder or --network, not both.")
-    listed = read_labelled_photos(photos)
-    report_passed_over(listed.passed_over)
-    with training_errors():
+    with training.training_errors():
         settings = Settings(
             preset, seed, held_out, components, discriminants, ridge, directions, terms, liu_p
         )
-        check_photos(listed.photos)
-    pipeline = load_pipeline(
-        "onnx" if network else encoder or "sface",
-        weights_dir=load_settings(weights_dir=weights_dir).weights_dir,
-        network=network,
-        threads=usable_cores(),
-    )
-    prepare_destination(output, replace=replace)
-    extraction = Extraction(pipeline, cache_folder(cache_dir, cache), face, usable_cores())
-
-    with progress_display() as show:
-        gathered = build_training_set(
-            listed.photos,
-            extraction,
-            photos_per_person=photos_per_person,
-            degradations=DEGRADATIONS if degrade and preset != "paper" else (),
-            on_progress=show,
-        )
-    report_passed_over(gathered.passed_over)
-    with progress_display() as show, training_errors():
-        trained = train_model(
-            output.resolve().name,
-            gathered.samples,
-            source_of(pipeline),
+    with photo_job(load_settings(weights_dir=weights_dir), face, cache_dir, cache) as job:
+        figures = training.train(
+            photos,
+            output,
+            job,
             settings,
-            lambda step: show(step, 0, None),
+            encoder=USER_NETWORK if network else encoder or DEFAULT_ENCODER,
+            network=network,
+            photos_per_person=photos_per_person,
+            degrade=degrade,
+            replace=replace,
         )
-    figures = card.held_out_figures(trained)
-    data = (
-        f"The photos of {card.literal(photos.resolve().name)}, labelled by whoever supplied them."
-    )
-    text = card.model_card(trained, gathered.samples, settings, data=data, figures=figures)
-    write_model(output, trained.model, text, network)
     typer.echo(f"{figures}\n\nWrote the model and its card to {output}. Serve it with --model.")

@@ -16,17 +16,17 @@ from faceodds.cli.store_options import (
     size_of,
     store_made_if_need_be,
 )
-from faceodds.errors import ConflictError
+from faceodds.defaults import DEFAULT_GALLERY
 
 
 def export(
     file: NewArchive,
-    gallery: Annotated[str, typer.Option(help="The gallery to export.")] = "default",
+    gallery: Annotated[str, typer.Option(help="The gallery to export.")] = DEFAULT_GALLERY,
     replace: ReplaceArchive = False,
     data_dir: DataDir = None,
     database_url: DatabaseUrl = None,
 ) -> None:
-    """Save one gallery's people, features and crops in a file. The service may keep running."""
+    """Save one gallery's people, embeddings and crops in a file. The service may keep running."""
     from faceodds.archive.export import export_gallery
     from faceodds.cli.progress import progress_display
 
@@ -54,12 +54,10 @@ def import_(
 ) -> None:
     """Add an exported gallery to the store, all or nothing. The service may keep running."""
     from faceodds.archive.container import MANIFEST, reading_archive
-    from faceodds.archive.crop_encoder import CropEncoder
-    from faceodds.archive.importing import Import, import_gallery
+    from faceodds.archive.importing import import_gallery, plan_import
     from faceodds.archive.parts import ExportManifest
     from faceodds.calls import InGallery
     from faceodds.cli.progress import progress_display
-    from faceodds.engine.models import adopt_model, model_in_use
 
     settings = load_settings(
         data_dir=data_dir, database_url=database_url, model=model, weights_dir=weights_dir
@@ -68,20 +66,15 @@ def import_(
         manifest = archive.json(MANIFEST, ExportManifest)
         name = InGallery.parse({"gallery": gallery or manifest.gallery.name}).gallery
         with store_made_if_need_be(settings) as database:
-            source = model_in_use(settings, database, wanted=manifest.model)
-            foreign = (
-                manifest.gallery.faces and manifest.encoder != source.model.encoder_fingerprint
+            job = plan_import(
+                archive,
+                manifest,
+                name,
+                database,
+                settings,
+                reencode=reencode,
+                drop_unmovable=drop_unmovable,
             )
-            if foreign and not reencode:
-                raise ConflictError(
-                    "wrong_encoder",
-                    f"The export's faces come from the model {manifest.model}, whose encoder is "
-                    f"not that of this store's {source.reference}. Add --reencode to encode them "
-                    "anew from their crops.",
-                )
-            crops = CropEncoder(source, settings.weights_dir) if foreign else None
-            adopt_model(database, source)
-            job = Import(archive, manifest.gallery, name, source, crops, drop_unmovable)
             with naming_unmovable_faces(), progress_display() as show:
                 dropped = import_gallery(database, job, show)
     name_faces("Left out", dropped)

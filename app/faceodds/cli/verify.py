@@ -10,6 +10,7 @@ from faceodds.cli.enroll import Face
 from faceodds.cli.options import DataDir
 from faceodds.cli.remote import GalleryOption, Json, MaxRate, Measure, Url, connect
 from faceodds.cli.text import as_chance, print_json, print_table, say
+from faceodds.defaults import DEFAULT_GALLERY, DEFAULT_MEASURE
 
 if TYPE_CHECKING:
     from faceodds.results import Explanation, SeenFace, Verdict
@@ -20,9 +21,9 @@ def verify(
     photo: Path,
     as_json: Json = False,
     face: Face = "largest",
-    measure: Measure = "optimal",
+    measure: Measure = DEFAULT_MEASURE,
     max_false_match_rate: MaxRate = None,
-    gallery: GalleryOption = "default",
+    gallery: GalleryOption = DEFAULT_GALLERY,
     url: Url = None,
     data_dir: DataDir = None,
 ) -> None:
@@ -42,7 +43,7 @@ def compare(
         bool, typer.Option("--explain", help="Show what each distance added to the odds.")
     ] = False,
     face: Face = "largest",
-    measure: Measure = "optimal",
+    measure: Measure = DEFAULT_MEASURE,
     max_false_match_rate: MaxRate = None,
     url: Url = None,
     data_dir: DataDir = None,

@@ -5,14 +5,11 @@ from typing import Annotated
 
 import typer
 
+from faceodds.faces.encoders.registry import DEFAULT_ENCODER, ENCODERS
+from faceodds.faces.runtime.weights import save_weights
+
 
 def weights(folder: Annotated[Path, typer.Argument(help="Later given as --weights-dir.")]) -> None:
     """Download the sface weights into a folder, for a machine that cannot reach the hub."""
-    from faceodds.faces.encoders.registry import SFACE, YUNET
-    from faceodds.faces.runtime.weights import read_weights
-
-    contents = {file.filename: read_weights(file, None) for file in (YUNET, SFACE)}
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, content in contents.items():
-        (folder / name).write_bytes(content)
+    save_weights(ENCODERS[DEFAULT_ENCODER].weights, folder)
     typer.echo(f"The weights are in {folder}.")

@@ -16,7 +16,6 @@ Source = TypeVar("Source")
 Result = TypeVar("Result")
 Fields = dict[str, Any]
 
-DEFAULT_PARALLEL = 4
 # A batch is closed at the first change of person past its target, and at the most in any case.
 # An embedding is so little work that it counts for a fraction of a photo.
 _TARGET_PHOTOS, _MOST_PHOTOS = 32, 125

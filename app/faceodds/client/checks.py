@@ -3,8 +3,9 @@
 import time
 from collections.abc import Callable, Iterator
 
-from faceodds.checks import DEFAULT_FALSE_PAIRS, Check, CheckState, DuplicateGroup, Misfit
+from faceodds.checks import Check, CheckState, DuplicateGroup, Misfit
 from faceodds.client.resources import InGallery
+from faceodds.defaults import DEFAULT_FALSE_PAIRS
 from faceodds.errors import FaceoddsError
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 1.0

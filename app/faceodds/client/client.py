@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Self, Unpack
 
-from faceodds.client.batches import DEFAULT_PARALLEL, Entry, Fields, Result, in_batches
+from faceodds.client.batches import Entry, Fields, Result, in_batches
 from faceodds.client.checks import Checks
 from faceodds.client.connection import (
     DEFAULT_RETRY_FOR,
@@ -27,9 +27,10 @@ from faceodds.client.options import (
 )
 from faceodds.client.photos import Photo, Probe, fields_of
 from faceodds.client.resources import Faces, Galleries, Keys, People
+from faceodds.defaults import DEFAULT_GALLERY, DEFAULT_PARALLEL
 from faceodds.errors import FaceoddsError, InvalidInputError
 from faceodds.labels import checked_metadata, clean_label
-from faceodds.records import DEFAULT_GALLERY, AuditEntry
+from faceodds.records import AuditEntry
 from faceodds.results import (
     Batch,
     Comparison,

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import count
+from contextlib import AbstractContextManager
+from itertools import count, groupby
 from pathlib import Path
 from typing import Unpack
 from uuid import UUID
@@ -14,7 +14,13 @@ from pydantic import BaseModel, ValidationError
 from faceodds.client.client import Client
 from faceodds.client.connection import Connection, checked_key
 from faceodds.client.options import EnrollOptions
-from faceodds.errors import FaceoddsError, InvalidInputError, NotFoundError, TryAgainError
+from faceodds.errors import (
+    FaceoddsError,
+    InvalidInputError,
+    NotFoundError,
+    TryAgainError,
+    os_errors_as,
+)
 from faceodds.results import Enrollment, Problem
 
 _RECOGNITION = "/api/v1/recognition"
@@ -111,7 +117,15 @@ class Journal:
                 image_id, _, face_id = line.partition(" ")
                 self._faces[image_id].add(face_id)
 
-    def still_to_copy(self, client: Client, subject: str, theirs: list[Example]) -> list[Example]:
+    def still_to_copy(self, client: Client, examples: list[Example]) -> list[Example]:
+        """`examples` are in order of subject."""
+        return [
+            example
+            for subject, theirs in groupby(examples, lambda example: example.subject)
+            for example in self._lacking(client, subject, list(theirs))
+        ]
+
+    def _lacking(self, client: Client, subject: str, theirs: list[Example]) -> list[Example]:
         if not any(str(example.image_id) in self._faces for example in theirs):
             return theirs
         try:
@@ -125,11 +139,6 @@ class Journal:
         with self._errors(), self._path.open("a") as file:
             file.write(f"{example.image_id} {face_id}\n")
 
-    @contextmanager
-    def _errors(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise InvalidInputError(
-                "journal_unusable", f"Cannot use {self._path}: {error.strerror}. Give --journal."
-            ) from error
+    def _errors(self) -> AbstractContextManager[None]:
+        what = f"Cannot use {self._path}"
+        return os_errors_as(InvalidInputError, "journal_unusable", what, "Give --journal.")

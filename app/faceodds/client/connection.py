@@ -164,7 +164,7 @@ def path_of(*parts: str) -> str:
 
 
 def error_for(problem: Problem) -> errors.FaceoddsError:
-    return _KINDS.get(problem.status, errors.FaceoddsError)(problem.code, problem.detail)
+    return _KINDS.get(problem.status, errors.FaceoddsError).from_reply(problem.code, problem.detail)
 
 
 def to_json(value: object) -> bytes:

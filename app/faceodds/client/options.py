@@ -2,7 +2,7 @@
 
 from typing import Any, TypedDict
 
-from faceodds.calls import OneFace, SomeFaces
+from faceodds.defaults import OneFace, SomeFaces
 
 Eyes = tuple[tuple[float, float], tuple[float, float]]
 

@@ -53,5 +53,5 @@ def _file_in(folder: Path | None, fingerprint: str) -> Path | str:
         return ":memory:"
     folder.mkdir(parents=True, exist_ok=True)
     file = folder / f"{fingerprint}.v{_FORMAT_VERSION}.sqlite"
-    file.touch(mode=0o600)  # Features are biometric data.
+    file.touch(mode=0o600)  # Embeddings are biometric data.
     return file

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from faceodds.calls import DEFAULT_MEASURE
+from faceodds.defaults import DEFAULT_MEASURE
 from faceodds.index.rows import Faces, Templates
 from faceodds_model.decision import default_false_match_rate, is_someone_else, pair_rates
 from faceodds_model.model import Model
@@ -33,11 +33,11 @@ def misfits_of(model: Model, person: Faces) -> dict[int, int]:
         matches = _match(model, np.broadcast_to(templates[face], earlier.shape), earlier)
         joined = np.append(clusters[:face][matches], face)
         clusters[np.isin(clusters, joined)] = joined.min()
-    own = np.bincount(clusters).argmax()
+    largest = np.bincount(clusters).argmax()
     return {
-        person.face_ids.item(face): person.face_ids.item(own)
-        for face in np.flatnonzero(clusters != own)
-        if is_someone_else(model, templates[face], templates[clusters == own])
+        person.face_ids.item(face): person.face_ids.item(largest)
+        for face in np.flatnonzero(clusters != largest)
+        if is_someone_else(model, templates[face], templates[clusters == largest])
     }
 
 

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from faceodds.calls import DEFAULT_MEASURE
+from faceodds.defaults import DEFAULT_MEASURE
 from faceodds.engine.gallery_cache import LiveGallery
 from faceodds.index.neighbours import Pairs
 from faceodds_model.decision import default_false_match_rate, pair_rates

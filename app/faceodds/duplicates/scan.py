@@ -1,16 +1,14 @@
 """One pass over a gallery for duplicates and misfits, in steps of a few milliseconds."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from faceodds.duplicates.misfits import misfits_of, people_in_doubt
 from faceodds.duplicates.pairs import PAIR, PairJudge, PairTable, in_groups, surest_first
 from faceodds.engine.gallery_cache import LiveGallery
+from faceodds.store.findings import FoundMisfit, FoundPair
 from faceodds_model.model import Model
-
-_PAIR_COLUMNS = ["rank", "face_id", "other_face_id", "score", "false_pairs"]
 
 
 class DuplicateScan:
@@ -38,17 +36,12 @@ class DuplicateScan:
             yield pairs.progress
         self._set_misfits_apart(surest_first(np.concatenate(found)))
 
-    def pair_rows(self) -> Iterator[dict[str, Any]]:
-        for pair in self._pairs[_PAIR_COLUMNS]:
-            yield dict(zip(_PAIR_COLUMNS, pair.item(), strict=True))
+    def pairs(self) -> Iterator[FoundPair]:
+        return (FoundPair(*pair.item()) for pair in self._pairs[list(FoundPair._fields)])
 
-    def misfit_rows(self) -> Iterator[dict[str, Any]]:
+    def misfits(self) -> Iterator[FoundMisfit]:
         for face_id, other_face_id in self._misfits.items():
-            yield {
-                "face_id": face_id,
-                "other_face_id": other_face_id,
-                "lookalike_face_id": self._lookalikes.get(face_id),
-            }
+            yield FoundMisfit(face_id, other_face_id, self._lookalikes.get(face_id))
 
     def _set_misfits_apart(self, pairs: PairTable) -> None:
         """A misfiled face that matches its true owner is no reason to merge the two people."""

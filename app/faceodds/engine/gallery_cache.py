@@ -4,28 +4,19 @@ import threading
 from collections import defaultdict
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, bindparam, select
-
 from faceodds.index.gallery_index import GalleryIndex
-from faceodds.store.database import Database
-from faceodds.store.galleries import unknown_gallery
+from faceodds.store.database import Database, Reader
+from faceodds.store.galleries import all_galleries, unknown_gallery
 from faceodds.store.keys import Grant, live_grants
-from faceodds.store.paging import AnyRow
+from faceodds.store.pgvector.codes import coded_gallery_ids
 from faceodds.store.pgvector.index import PgvectorIndex
+from faceodds.store.records import GalleryRecord
 from faceodds.store.searchable import PEOPLE_PER_CHUNK, faces_of_gallery, faces_of_people
-from faceodds.store.tables import changes, coded_galleries, galleries, state
+from faceodds.store.state import changes_after, read_state
 from faceodds.store.write import CHANGE_LOG_SPAN, check_fingerprint
 from faceodds_model.model import Model
 
 Index = GalleryIndex | PgvectorIndex
-
-_STATE = select(state.c.version, state.c.encoder, state.c.running_fingerprint)
-_CHANGES = select(changes.c.gallery_id, changes.c.person_id).where(
-    changes.c.id > bindparam("after")
-)
-_GALLERIES = select(galleries, coded_galleries.c.id.is_not(None).label("coded")).outerjoin(
-    coded_galleries
-)
 
 
 @dataclass(frozen=True)
@@ -74,21 +65,22 @@ class GalleryCache:
                     self._load_catalogue(connection)
             self._version = version
 
-    def _stored_version(self, connection: Connection) -> int:
-        version, encoder, running = connection.execute(_STATE).one()
-        check_fingerprint(encoder, self._model.encoder_fingerprint)
-        check_fingerprint(running, self._model.fingerprint)
-        return int(version)
+    def _stored_version(self, connection: Reader) -> int:
+        state = read_state(connection)
+        check_fingerprint(state.encoder, self._model.encoder_fingerprint)
+        check_fingerprint(state.running_fingerprint, self._model.fingerprint)
+        return state.version
 
-    def _apply_changes(self, connection: Connection) -> None:
+    def _apply_changes(self, connection: Reader) -> None:
         changed: dict[int, set[int]] = defaultdict(set)
         catalogue_changed = False
-        for gallery_id, person_id in connection.execute(_CHANGES, {"after": self._version}).all():
-            if person_id is not None:
+        for gallery_id, person_id in changes_after(connection, self._version):
+            if gallery_id is not None and person_id is not None:
                 changed[gallery_id].add(person_id)
             else:
                 catalogue_changed = True
-                self._indexes.pop(gallery_id, None)
+                if gallery_id is not None:
+                    self._indexes.pop(gallery_id, None)
         for gallery_id, person_ids in changed.items():
             index, ids = self._indexes.get(gallery_id), sorted(person_ids)
             # A new or emptied gallery is loaded whole below, and pgvector's needs no following.
@@ -100,7 +92,8 @@ class GalleryCache:
         if catalogue_changed:
             self._load_catalogue(connection)
 
-    def _load_catalogue(self, connection: Connection) -> None:
+    def _load_catalogue(self, connection: Reader) -> None:
+        coded = coded_gallery_ids(connection)
         self.galleries = {
             row.name: LiveGallery(
                 row.id,
@@ -108,16 +101,16 @@ class GalleryCache:
                 row.max_false_match_rate,
                 row.keep_crops,
                 row.audit_decisions,
-                self._index_of(connection, row),
+                self._index_of(connection, row, coded=row.id in coded),
             )
-            for row in connection.execute(_GALLERIES).all()
+            for row in all_galleries(connection)
         }
         self._indexes = {gallery.id: gallery.index for gallery in self.galleries.values()}
         self.grants = live_grants(connection)
 
-    def _index_of(self, connection: Connection, gallery: AnyRow) -> Index:
+    def _index_of(self, connection: Reader, gallery: GalleryRecord, *, coded: bool) -> Index:
         index = self._indexes.get(gallery.id)
-        if gallery.coded:
+        if coded:
             return PgvectorIndex(self._database, self._model, gallery.id)
         if not isinstance(index, GalleryIndex):
             index = GalleryIndex(self._model)

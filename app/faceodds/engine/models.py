@@ -1,27 +1,24 @@
 """Which model a data directory runs, and loading it with its encoder."""
 
 import logging
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
-
-from sqlalchemy import select
 
 from faceodds.errors import SetupError
-from faceodds.faces.encoders.registry import SFACE, YUNET, load_pipeline
+from faceodds.faces.encoders.registry import DEFAULT_ENCODER, ENCODERS, load_pipeline
 from faceodds.faces.pipeline import Pipeline
 from faceodds.faces.runtime.weights import read_weights
 from faceodds.settings import Settings
 from faceodds.store.database import Database
+from faceodds.store.faces import has_any_face
 from faceodds.store.pgvector import codes
-from faceodds.store.tables import faces, state
+from faceodds.store.state import State, read_state
 from faceodds.store.write import Write
 from faceodds_model.errors import ModelError
 from faceodds_model.model import CARD_FILE, NETWORK_FILE, SHIPPED_MODELS, Model, shipped_folder
 
-BEST_MODEL, FALLBACK_MODEL = "sface", "builtin"
+BEST_MODEL, FALLBACK_MODEL = DEFAULT_ENCODER, "builtin"
 _UPGRADE_NOTICE = (
     "The weaker builtin model is in use, not sface. To upgrade, "
     "stop the service and run: faceodds reencode --model sface (if the Hugging Face hub is out of "
@@ -89,7 +86,7 @@ def choose_model(settings: Settings, database: Database, wanted: str | None = No
     Faces about to be added may come from `wanted`. If that is the best, nothing less will do.
     """
     with database.read() as connection:
-        remembered = connection.execute(select(state.c.model)).scalar()
+        remembered = read_state(connection).model
     best = BEST_MODEL if wanted == BEST_MODEL else None
     return read_model(settings.model or remembered or best or _best_available(settings.weights_dir))
 
@@ -97,7 +94,7 @@ def choose_model(settings: Settings, database: Database, wanted: str | None = No
 def model_in_use(settings: Settings, database: Database, wanted: str | None = None) -> ModelSource:
     """As `choose_model`, but a running service's model counts even before the first face."""
     with database.read() as connection:
-        running = connection.scalar(select(state.c.running_model))
+        running = read_state(connection).running_model
         if settings.model is None and running and database.is_attended(connection):
             return read_model(running)
     return choose_model(settings, database, wanted)
@@ -107,42 +104,40 @@ def adopt_model(database: Database, source: ModelSource) -> None:
     """Join the processes that run this model on the store. No others may be running."""
     database.before_commit = partial(codes.follow_write, source.model)
     with database.read() as connection:
-        adopted = _is_adopted(connection.execute(select(state)).one()._asdict(), source)
+        adopted = _is_adopted(read_state(connection), source)
     if adopted:
         database.attend()
         return
     with database.write(setup=True) as write:
         _check_may_run(database, write, source)
         codes.renew_outdated(write, source.model)
-        write.state.update(
-            running_model=source.reference, running_fingerprint=source.model.fingerprint
-        )
-        if write.state["model"] is not None:
-            write.state.update(model=source.reference, encoder=source.model.encoder_fingerprint)
+        state, model = write.state, source.model
+        state.running_model, state.running_fingerprint = source.reference, model.fingerprint
+        if state.model is not None:
+            state.model, state.encoder = source.reference, model.encoder_fingerprint
         # Before the commit, or a third model could find the store unattended.
         database.attend()
 
 
-def _is_adopted(stored: Mapping[str, Any], source: ModelSource) -> bool:
-    running = stored["running_fingerprint"] == source.model.fingerprint
-    return running and stored["model"] in (None, source.reference)
+def _is_adopted(stored: State, source: ModelSource) -> bool:
+    running = stored.running_fingerprint == source.model.fingerprint
+    return running and stored.model in (None, source.reference)
 
 
 def _check_may_run(database: Database, write: Write, source: ModelSource) -> None:
     stored, model = write.state, source.model
-    has_faces = write.connection.execute(select(faces.c.id).limit(1)).first()
-    if has_faces and stored["encoder"] != model.encoder_fingerprint:
+    if has_any_face(write.connection) and stored.encoder != model.encoder_fingerprint:
         raise SetupError(
             "wrong_encoder",
-            f"The store's faces come from the encoder {stored['encoder']} (model "
-            f"{stored['model']}), and {source.reference} uses {model.encoder_fingerprint}. To move "
+            f"The store's faces come from the encoder {stored.encoder} (model "
+            f"{stored.model}), and {source.reference} uses {model.encoder_fingerprint}. To move "
             f"them, run: faceodds reencode --model {source.reference}",
         )
-    running = stored["running_fingerprint"]
+    running = stored.running_fingerprint
     if running != model.fingerprint and database.is_attended(write.connection):
         raise SetupError(
             "other_model_running",
-            f"A service is running on this store with the model {stored['running_model']} "
+            f"A service is running on this store with the model {stored.running_model} "
             f"({running}), not {source.reference} ({model.fingerprint}). Use the same model, or "
             "stop every replica first.",
         )
@@ -155,7 +150,7 @@ def upgrade_notice(settings: Settings, source: ModelSource) -> str | None:
 
 def _best_available(weights_dir: Path | None) -> str:
     try:
-        for weights in (YUNET, SFACE):
+        for weights in ENCODERS[BEST_MODEL].weights:
             read_weights(weights, weights_dir)
     except SetupError as error:
         # Whoever names a folder means sface, and would not want a typo to cost them its accuracy.

@@ -1,9 +1,11 @@
 """Everything that one process loads once and all requests share."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 
 from faceodds import limits
-from faceodds.calls import DEFAULT_MEASURE
+from faceodds.defaults import DEFAULT_MEASURE
 from faceodds.engine.gallery_cache import GalleryCache
 from faceodds.engine.models import (
     ModelSource,
@@ -11,36 +13,43 @@ from faceodds.engine.models import (
     pipeline_for,
     upgrade_notice,
 )
-from faceodds.faces.pipeline import Pipeline
+from faceodds.engine.probes import ProbeReader
+from faceodds.errors import FaceoddsError, UnavailableError
 from faceodds.process.metrics import Metrics
-from faceodds.records import Role
 from faceodds.results import MeasureInfo, ModelInfo
 from faceodds.settings import Settings
 from faceodds.store.database import Database
-from faceodds.store.keys import Grant, digest_of
+from faceodds.store.write import Write
 from faceodds_model.model import Model
-
-# The key in FACEODDS_API_KEY is never stored, so changing the variable withdraws it.
-_CONFIGURED = Grant("configured", Role.ADMIN)
 
 
 @dataclass(frozen=True)
 class Service:
     source: ModelSource
-    pipeline: Pipeline
+    probes: ProbeReader
     database: Database
     cache: GalleryCache
-    configured_digest: str | None
+    metrics: Metrics
     notice: str | None
-    metrics: Metrics = field(default_factory=Metrics)
 
     @property
     def model(self) -> Model:
         return self.source.model
 
-    def grant_for(self, digest: str) -> Grant | None:
-        """What this key may do, as of the last catch-up."""
-        return _CONFIGURED if digest == self.configured_digest else self.cache.grants.get(digest)
+    @contextmanager
+    def write(self, key_id: str) -> Iterator[Write]:
+        with self.metrics.timing("store"), self.database.write(key_id) as write:
+            yield write
+        if write.erases:
+            # Wipe the index now, not at the next search. The write stands either way.
+            with suppress(UnavailableError):
+                self.cache.catch_up()
+
+    def keep_up(self) -> None:
+        """An idle process must also forget the people that another one deleted."""
+        with suppress(FaceoddsError):
+            self.cache.catch_up()
+            self.database.keep_up()
 
     def describe_model(self) -> ModelInfo:
         model = self.model
@@ -49,7 +58,7 @@ class Service:
             fingerprint=model.fingerprint,
             encoder=model.encoder_fingerprint,
             dimension=model.dimension,
-            licences={**self.pipeline.licences, **model.licences},
+            licences={**self.probes.pipeline.licences, **model.licences},
             default_measure=DEFAULT_MEASURE,
             measures=[MeasureInfo.model_validate(measure) for measure in model.measures.values()],
             limits={name.lower(): value for name, value in vars(limits).items() if name.isupper()},
@@ -65,12 +74,12 @@ def open_service(
         source, settings.weights_dir, threads, full_precision=settings.full_precision
     )
     adopt_model(database, source)
-    key = settings.api_key
+    metrics = Metrics()
     return Service(
         source=source,
-        pipeline=pipeline,
+        probes=ProbeReader(pipeline, source.model, metrics),
         database=database,
         cache=GalleryCache(database, source.model),
-        configured_digest=digest_of(key.get_secret_value()) if key else None,
+        metrics=metrics,
         notice=upgrade_notice(settings, source),
     )

@@ -1,26 +1,26 @@
-"""Where are the faces, and what are their features?"""
+"""Where are the faces, and what are their embeddings?"""
 
 from faceodds.access.caller import Caller
 from faceodds.calls import DetectCall
+from faceodds.engine.probes import describe
+from faceodds.engine.service import Service
 from faceodds.faces.face import Face
-from faceodds.matching.probes import describe, encode_faces, find_faces
 from faceodds.results import DetectedFace, Detection, EmbeddedFace, Embeddings, Pose
 
 
-def detect(caller: Caller, call: DetectCall) -> Detection:
-    faces = find_faces(caller.service, call, call.face, call.min_face_size)
+def detect(service: Service, _caller: Caller, call: DetectCall) -> Detection:
+    faces = service.probes.find(call, call.face, call.min_face_size)
     return Detection(faces=[_detected(face) for face in faces])
 
 
-def embed(caller: Caller, call: DetectCall) -> Embeddings:
-    service = caller.service
-    faces = find_faces(service, call, call.face, call.min_face_size)
-    features = encode_faces(service, faces, mirror=True).tolist()
+def embed(service: Service, _caller: Caller, call: DetectCall) -> Embeddings:
+    faces = service.probes.find(call, call.face, call.min_face_size)
+    embeddings = service.probes.embed(faces, mirror=True).tolist()
     return Embeddings(
-        encoder=service.pipeline.fingerprint,
+        encoder=service.model.encoder_fingerprint,
         faces=[
             EmbeddedFace(**vars(_detected(face)), embedding=embedding)
-            for face, embedding in zip(faces, features, strict=True)
+            for face, embedding in zip(faces, embeddings, strict=True)
         ],
     )
 

@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from faceodds.access.caller import Caller
+from faceodds.access.gallery import OpenGallery
 from faceodds.calls import EnrollCall, Scoring
-from faceodds.errors import ConflictError, InvalidInputError
+from faceodds.engine.service import Service
+from faceodds.errors import ConflictError, Hint, InvalidInputError
 from faceodds.matching.identify import search
-from faceodds.matching.probes import read_one_probe
+from faceodds.matching.inputs import read_one_probe
 from faceodds.results import Candidate, Enrollment, SeenFace
 from faceodds.store.embeddings import Vector, pack, templates_of
-from faceodds.store.faces import NewFace, add_face, check_room_for_faces, vectors_of
-from faceodds.store.paging import AnyRow
+from faceodds.store.faces import EnrolledFace, NewFace, add_face, check_room_for_faces, faces_of
 from faceodds.store.people import create_person, person_labelled, update_person
+from faceodds.store.records import GalleryRecord
 from faceodds.store.write import Write
 from faceodds_model.decision import is_someone_else
 from faceodds_model.model import Model
@@ -30,24 +32,24 @@ class Pending:
     also_matches: Candidate | None
 
 
-def enroll(caller: Caller, call: EnrollCall) -> Enrollment:
-    (outcome,) = store_enrollments(caller, call.gallery, [prepare_enrollment(caller, call)])
+def enroll(service: Service, caller: Caller, call: EnrollCall) -> Enrollment:
+    pending = prepare_enrollment(service, caller, call)
+    (outcome,) = store_enrollments(service, caller.gallery(call.gallery), [pending])
     if isinstance(outcome, ConflictError):
         raise outcome
     return outcome
 
 
-def prepare_enrollment(caller: Caller, call: EnrollCall) -> Pending:
-    service = caller.service
+def prepare_enrollment(service: Service, caller: Caller, call: EnrollCall) -> Pending:
     gallery = caller.gallery(call.gallery)
-    probe = read_one_probe(caller, call, call.face)
+    probe = read_one_probe(service.probes, caller, call, call.face)
     seen, face = probe.seen, probe.face
     if face and call.check_quality and not face.quality.enrollable:
         reasons = ", ".join(face.quality.reasons).replace("_", " ") or "hardly a face"
         raise InvalidInputError(
             "poor_quality",
-            f"The face would attract strangers: it is {reasons}. Use a better photo, "
-            "or set check_quality to false.",
+            f"The face would attract strangers: it is {reasons}. Use a better photo",
+            hint=Hint.SKIP_QUALITY,
         )
     candidates, max_rate = search(service, gallery, probe.template, Scoring(), limit=2)
     others = (c for c in candidates if c.person != call.person and c.false_match_rate <= max_rate)
@@ -55,10 +57,10 @@ def prepare_enrollment(caller: Caller, call: EnrollCall) -> Pending:
         call=call,
         seen=seen,
         face=NewFace(
-            features=probe.features,
+            embedding=probe.embedding,
             cues=face.cues if face else None,
             quality=seen.quality,
-            crop=service.pipeline.crop(face) if face and gallery.keep_crops else None,
+            crop=service.probes.pipeline.crop(face) if face and gallery.keep_crops else None,
             photo_hash=_photo_hash(call),
         ),
         template=probe.template,
@@ -67,28 +69,28 @@ def prepare_enrollment(caller: Caller, call: EnrollCall) -> Pending:
 
 
 def store_enrollments(
-    caller: Caller, gallery_name: str, pending: Sequence[Pending]
+    service: Service, gallery: OpenGallery, pending: Sequence[Pending]
 ) -> list[Enrollment | ConflictError]:
     """One transaction for all. A face that is refused changes nothing and stops no other."""
-    source = caller.service.source
+    source = service.source
     outcomes: list[Enrollment | ConflictError] = []
-    with caller.write_to(gallery_name) as (write, gallery):
+    with gallery.write() as (write, record):
         write.bind_encoder(source.reference, source.model.encoder_fingerprint)
         for one in pending:
             try:
-                outcomes.append(_store(write, gallery, source.model, one))
+                outcomes.append(_store(write, record, source.model, one))
             except ConflictError as refusal:
                 outcomes.append(refusal)
     return outcomes
 
 
-def _store(write: Write, gallery: AnyRow, model: Model, pending: Pending) -> Enrollment:
+def _store(write: Write, gallery: GalleryRecord, model: Model, pending: Pending) -> Enrollment:
     call, face_id = pending.call, None
     person = person_labelled(write.connection, gallery.id, call.person)
     if person is None:
         person = create_person(write, gallery, call.person, call.metadata)
     else:
-        theirs = vectors_of(write.connection, person)
+        theirs = faces_of(write.connection, person)
         face_id = _same_face(pending.face, theirs)
         if face_id is None:
             _check_belongs(model, pending, theirs)
@@ -111,22 +113,22 @@ def _photo_hash(call: EnrollCall) -> int | None:
     return zlib.crc32(choice, zlib.crc32(call.image))
 
 
-def _same_face(new: NewFace, theirs: Sequence[AnyRow]) -> str | None:
-    """Features alone would not do: they change with the model, and a little with the processor."""
-    features = pack(new.features)
+def _same_face(new: NewFace, theirs: Sequence[EnrolledFace]) -> str | None:
+    """The embedding alone would not do: it changes with the model, and with the processor."""
+    embedding = pack(new.embedding)
     for face in theirs:
-        if face.features == features or (new.photo_hash and face.photo_hash == new.photo_hash):
-            return str(face.uuid)
+        if face.embedding == embedding or (new.photo_hash and face.photo_hash == new.photo_hash):
+            return face.uuid
     return None
 
 
-def _check_belongs(model: Model, pending: Pending, theirs: Sequence[AnyRow]) -> None:
+def _check_belongs(model: Model, pending: Pending, theirs: Sequence[EnrolledFace]) -> None:
     check_room_for_faces(len(theirs) + 1)
     if pending.call.force:
         return
     if is_someone_else(model, pending.template, templates_of(model, theirs)):
         raise ConflictError(
             "not_this_person",
-            "The face is clearly not that of the person enrolled under this label. "
-            "Check the label, or set force to true.",
+            "The face is clearly not that of the person enrolled under this label. Check the label",
+            hint=Hint.FORCE,
         )

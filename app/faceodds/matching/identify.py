@@ -1,10 +1,12 @@
 """Who is this?"""
 
 from faceodds.access.caller import Caller
+from faceodds.access.gallery import OpenGallery
 from faceodds.calls import IdentifyCall, Scoring
 from faceodds.engine.gallery_cache import LiveGallery
+from faceodds.engine.probes import Probe
 from faceodds.engine.service import Service
-from faceodds.matching.probes import Probe, probes_of, read_probes
+from faceodds.matching.inputs import read_probes
 from faceodds.matching.scoring import check_measure, likeness_at
 from faceodds.results import Candidate, Identification, IdentifiedFace
 from faceodds.store.embeddings import Vector
@@ -12,31 +14,30 @@ from faceodds.store.faces import owners_of
 from faceodds_model.decision import is_close_call, rank_people
 
 
-def identify(caller: Caller, call: IdentifyCall) -> Identification:
-    service = caller.service
+def identify(service: Service, caller: Caller, call: IdentifyCall) -> Identification:
     gallery = caller.gallery(call.gallery)
     check_measure(service.model, call.measure)
-    probes = read_probes(caller, call, call.face, call.min_face_size)
-    faces = identify_probes(caller, gallery, probes, call, call.limit)
+    probes = read_probes(service.probes, caller, call, call.face, call.min_face_size)
+    faces = identify_probes(service, gallery, probes, call, call.limit)
     return Identification(model=service.model.name, measure=call.measure, faces=faces)
 
 
 def identify_probes(
-    caller: Caller, gallery: LiveGallery, probes: list[Probe], scoring: Scoring, limit: int
+    service: Service, gallery: OpenGallery, probes: list[Probe], scoring: Scoring, limit: int
 ) -> list[IdentifiedFace]:
-    faces = [_identify_probe(caller, gallery, probe, scoring, limit) for probe in probes]
+    faces = [_identify_probe(service, gallery, probe, scoring, limit) for probe in probes]
     matches = (face.match for face in faces)
     decisions = [(m.person_id, m.face_id, True) if m else (None, None, False) for m in matches]
-    caller.record_decisions(gallery, "identify", decisions)
+    gallery.record_decisions("identify", decisions)
     return faces
 
 
 def _identify_probe(
-    caller: Caller, gallery: LiveGallery, probe: Probe, scoring: Scoring, limit: int
+    service: Service, gallery: OpenGallery, probe: Probe, scoring: Scoring, limit: int
 ) -> IdentifiedFace:
     def search_for(one: Probe) -> tuple[list[Candidate], float]:
-        with caller.service.metrics.timing("search"):
-            return search(caller.service, gallery, one.template, scoring, limit)
+        with service.metrics.timing("search"):
+            return search(service, gallery, one.template, scoring, limit)
 
     candidates, max_rate = search_for(probe)
     # The mirror image would double every probe's cost, and changes only close calls.
@@ -45,7 +46,7 @@ def _identify_probe(
         and candidates
         and is_close_call(candidates[0].false_match_rate, gallery.index.people)
     ):
-        candidates, max_rate = search_for(*probes_of(caller, [probe.face], mirror=True))
+        candidates, max_rate = search_for(*service.probes.of_faces([probe.face], mirror=True))
     matched = probe.usable and candidates and candidates[0].false_match_rate <= max_rate
     return IdentifiedFace(
         **vars(probe.seen), match=candidates[0] if matched else None, candidates=candidates
@@ -73,13 +74,7 @@ def search(
         owners = owners_of(connection, face_ids)
     # The store has the last word: somebody deleted or suspended since the catch-up drops out.
     candidates = [
-        Candidate(
-            **vars(likeness_at(ranking, place)),
-            person=owner.label,
-            person_id=owner.person_uuid,
-            face_id=owner.face_uuid,
-            metadata=owner.metadata,
-        )
+        Candidate(**vars(likeness_at(ranking, place)), **vars(owner))
         for place, face_id in enumerate(face_ids)
         if (owner := owners.get(face_id))
     ]

@@ -3,55 +3,82 @@
 import numpy as np
 
 from faceodds.access.caller import Caller
+from faceodds.access.gallery import OpenGallery
 from faceodds.calls import CompareCall, Scoring, VerifyCall
 from faceodds.engine.gallery_cache import LiveGallery
+from faceodds.engine.probes import Probe
+from faceodds.engine.service import Service
 from faceodds.errors import ConflictError, InvalidInputError, NotFoundError
-from faceodds.matching.probes import Probe, read_one_probe
+from faceodds.matching.inputs import read_one_probe
 from faceodds.matching.scoring import check_measure, likeness_at
 from faceodds.results import Comparison, Evidence, Explanation, Verdict, Verification
 from faceodds.store.embeddings import Vector, templates_of
-from faceodds.store.faces import vectors_of
-from faceodds.store.people import person_labelled
+from faceodds.store.faces import faces_of, read_face
+from faceodds.store.people import person_labelled, read_person
 from faceodds_model.decision import rank_people
 from faceodds_model.measures.optimal import Optimal
 from faceodds_model.model import Model
 
 
-def verify(caller: Caller, call: VerifyCall) -> Verification:
-    model = caller.service.model
+def verify(service: Service, caller: Caller, call: VerifyCall) -> Verification:
+    model = service.model
     gallery = caller.gallery(call.gallery)
     check_measure(model, call.measure)
-    with caller.service.database.snapshot() as connection:
+    with gallery.snapshot() as connection:
         person = person_labelled(connection, gallery.id, call.person)
         if person is None:
             raise NotFoundError(
                 "unknown_person",
                 f"The gallery {gallery.name} has no person with that label (case counts).",
             )
-        faces = vectors_of(connection, person)
+        faces = faces_of(connection, person)
     if not faces:
         raise ConflictError("person_has_no_faces", "That person has no faces to verify against.")
-    probe = read_one_probe(caller, call, call.face)
-    verdict, closest = judge(
+    probe = read_one_probe(service.probes, caller, call, call.face)
+    verdict, closest = _judge(
         model, probe, templates_of(model, faces), call, gallery, may_match=not person.suspended
     )
     face_id = faces[closest].uuid
-    caller.record_decisions(gallery, "verify", [(person.uuid, face_id, verdict.match)])
+    gallery.record_decisions("verify", [(person.uuid, face_id, verdict.match)])
     return Verification(**vars(verdict), person_id=person.uuid, face_id=face_id)
 
 
-def compare(caller: Caller, call: CompareCall) -> Comparison:
-    model = caller.service.model
+def verify_against_face(
+    service: Service, gallery: OpenGallery, probes: list[Probe], face_id: str
+) -> tuple[str, list[Verdict]]:
+    """Against that one face, not its person's others. Gives that person's label too."""
+    model = service.model
+    with gallery.snapshot() as connection:
+        face = read_face(connection, gallery.id, None, face_id)
+        person = read_person(connection, gallery.id, face.person_id)
+        template = templates_of(model, [f for f in faces_of(connection, person) if f.id == face.id])
+    verdicts = [
+        _judge(model, probe, template, Scoring(), gallery, may_match=not person.suspended)[0]
+        for probe in probes
+    ]
+    gallery.record_decisions("verify", [(person.uuid, face_id, one.match) for one in verdicts])
+    return person.label, verdicts
+
+
+def compare(service: Service, caller: Caller, call: CompareCall) -> Comparison:
+    model = service.model
     check_measure(model, call.measure)
-    probe = read_one_probe(caller, call, call.face, "`image`")
-    other = read_one_probe(caller, call.second, call.face, "`other`")
-    verdict, _ = judge(model, probe, other.template[None], call, None, may_match=other.usable)
-    caller.service.metrics.decided("compare", matched=verdict.match)
+    probe = read_one_probe(service.probes, caller, call, call.face, "`image`")
+    other = read_one_probe(service.probes, caller, call.second, call.face, "`other`")
+    verdict = compare_probes(service, probe, other, call)
     explanation = _explain(model, call.measure, probe, other) if call.explain else None
     return Comparison(**vars(verdict), other=other.seen, explanation=explanation)
 
 
-def judge(
+def compare_probes(service: Service, probe: Probe, other: Probe, scoring: Scoring) -> Verdict:
+    verdict, _ = _judge(
+        service.model, probe, other.template[None], scoring, None, may_match=other.usable
+    )
+    service.metrics.decided("compare", matched=verdict.match)
+    return verdict
+
+
+def _judge(
     model: Model,
     probe: Probe,
     templates: Vector,

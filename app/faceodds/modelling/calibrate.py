@@ -1,28 +1,32 @@
 """Refits a model's calibration on the user's own faces, and checks it on people it did not see."""
 
+import dataclasses
 from collections.abc import Iterator
-from dataclasses import replace
+from contextlib import closing
+from pathlib import Path
 
 import numpy as np
-from sqlalchemy import select
 
+from faceodds.datasets.photos import read_labelled_photos
+from faceodds.engine.models import ModelSource, choose_model, pipeline_for
 from faceodds.errors import InvalidInputError, SetupError
 from faceodds.modelling import card
+from faceodds.modelling.evaluate import encode, faces_of, sample_photos
+from faceodds.modelling.model_folder import prepare_destination, write_model
+from faceodds.modelling.photo_job import PhotoJob
 from faceodds.modelling.report_tables import Table, percent, with_interval
 from faceodds.process.progress import OnProgress
-from faceodds.store.contents import FEATURES
-from faceodds.store.database import Database
-from faceodds.store.embeddings import templates_of
+from faceodds.settings import Settings
+from faceodds.store.database import Database, open_database
 from faceodds.store.galleries import gallery_named
-from faceodds.store.paging import AnyRow
-from faceodds.store.tables import faces as faces_table
-from faceodds.store.tables import people as people_table
-from faceodds.store.tables import state
+from faceodds.store.people import everybody_in
+from faceodds.store.searchable import first_faces
+from faceodds.store.state import read_state
 from faceodds_model.evaluation.faces import Faces, Scored
 from faceodds_model.evaluation.open_set import identify_decisions
 from faceodds_model.evaluation.pairs import compare_decisions
 from faceodds_model.measures.measure import DEFAULT_MEASURE
-from faceodds_model.model import Model
+from faceodds_model.model import NETWORK_FILE, Model
 from faceodds_model.training.recalibration import FEWEST_PEOPLE, refit_calibration
 from faceodds_model.training.samples import Samples
 
@@ -31,25 +35,58 @@ _FACES_PER_PERSON = 20
 _LARGEST_CHECKED_GALLERY = 100
 
 
+def calibrate_on_photos(
+    source: ModelSource, photos: Path, output: Path, job: PhotoJob, seed: int, *, replace: bool
+) -> Table:
+    listed = read_labelled_photos(photos)
+    pipeline = pipeline_for(source, job.weights_dir, job.threads)
+    prepare_destination(output, replace=replace)
+    sample = sample_photos(listed.photos, MOST_FACES, seed)
+    embeddings = encode(sample, job.extraction(pipeline), job.on_progress)
+    job.note_passed_over(listed.passed_over + embeddings.passed_over)
+    faces = faces_of(embeddings, source.model)
+    return _write_calibrated(source, faces, photos.resolve().name, output, seed, job.on_progress)
+
+
+def calibrate_on_gallery(
+    settings: Settings,
+    name: str,
+    output: Path,
+    on_progress: OnProgress,
+    seed: int,
+    *,
+    replace: bool,
+) -> Table:
+    """With the store's own model, unless the settings name one."""
+    with closing(open_database(settings, create=False)) as database:
+        source = choose_model(settings, database)
+        faces = gallery_faces(database, name, source.model, seed)
+    prepare_destination(output, replace=replace)
+    return _write_calibrated(source, faces, f"the gallery {name}", output, seed, on_progress)
+
+
+def _write_calibrated(
+    source: ModelSource, faces: Faces, data: str, output: Path, seed: int, on_progress: OnProgress
+) -> Table:
+    model, check = calibrate(source.model, faces, seed, on_progress)
+    model = dataclasses.replace(model, name=output.resolve().name)
+    network = source.folder / NETWORK_FILE
+    text = calibrated_card(model, check, data, faces, source.card)
+    write_model(output, model, text, network if network.exists() else None)
+    return check
+
+
 def gallery_faces(database: Database, name: str, model: Model, seed: int) -> Faces:
     """The first faces of a random sample of a gallery's people."""
     with database.snapshot() as connection:
-        encoder = connection.scalar(select(state.c.encoder))
+        encoder = read_state(connection).encoder
         if encoder not in (None, model.encoder_fingerprint):
             detail = f"The store's faces come from the encoder {encoder}, not from this model's."
             raise SetupError("wrong_encoder", detail)
-        in_gallery = people_table.c.gallery_id == gallery_named(connection, name).id
-        everybody = connection.scalars(select(people_table.c.id).where(in_gallery)).all()
-        rows: list[AnyRow] = []
-        for person in np.random.default_rng(seed).permutation(sorted(everybody)).tolist():
-            columns = faces_table.c
-            theirs = select(columns.person_id, FEATURES, columns.cues)
-            first = theirs.where(columns.person_id == person).order_by(columns.id)
-            rows += connection.execute(first.limit(_FACES_PER_PERSON)).all()
-            if len(rows) >= MOST_FACES:
-                break
-    people = np.unique(np.array([row.person_id for row in rows], int), return_inverse=True)[1]
-    return Faces.of_templates(templates_of(model, rows), people)
+        everybody = everybody_in(connection, gallery_named(connection, name).id)
+        shuffled = np.random.default_rng(seed).permutation(everybody).tolist()
+        found = first_faces(connection, model, shuffled, _FACES_PER_PERSON, MOST_FACES)
+    return Faces.of_templates(found.templates, np.unique(found.person_ids, return_inverse=True)[1])
 
 
 def calibrate(
@@ -104,7 +141,7 @@ def _refitted(model: Model, faces: Faces, rng: np.random.Generator) -> Model:
         mirrored=np.repeat([False, True], count),
         cues=None,
     )
-    return replace(model, calibration=refit_calibration(model, samples, rng))
+    return dataclasses.replace(model, calibration=refit_calibration(model, samples, rng))
 
 
 def _observed(model: Model, faces: Faces, seed: int) -> Iterator[list[str]]:

@@ -2,14 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
-from faceodds.datasets.features import Features, extract_features
-from faceodds.datasets.pairs_file import Pair
-from faceodds.datasets.photos import LabelledPhoto, PassedOver
+from faceodds.datasets.embeddings import PhotoEmbeddings, embed_photos
+from faceodds.datasets.pairs_file import Pair, read_pairs
+from faceodds.datasets.photos import LabelledPhoto, PassedOver, read_labelled_photos
+from faceodds.engine.models import ModelSource, pipeline_for
 from faceodds.errors import InvalidInputError
+from faceodds.modelling.photo_job import PhotoJob
 from faceodds.modelling.training_set import Extraction, albums_of
 from faceodds.process.progress import OnProgress, counting
 from faceodds_model.evaluation.faces import Faces, Scored
@@ -55,6 +58,38 @@ class Report:
     passed_over: list[PassedOver]
 
 
+def measures_asked(model: Model, asked: list[str]) -> list[str]:
+    known = list(model.measures)
+    for name in asked:
+        if name != "all" and name not in known:
+            raise InvalidInputError(
+                "unknown_measure", f"There is no measure {name!r}. Choose from {', '.join(known)}."
+            )
+    return known if "all" in asked else list(dict.fromkeys(asked))
+
+
+def evaluate_model(
+    source: ModelSource,
+    photos: Path,
+    pairs: Path | None,
+    protocol: Protocol,
+    job: PhotoJob,
+    before_encoding: Callable[[], None],
+) -> Report:
+    """`before_encoding` is called once the inputs are known to be good."""
+    listed = read_labelled_photos(photos)
+    listed_pairs = read_pairs(pairs, listed.photos) if pairs else []
+    pipeline = pipeline_for(source, job.weights_dir, job.threads)
+    before_encoding()
+    extraction = job.extraction(pipeline)
+    report = evaluate_photos(
+        source.model, listed.photos, listed_pairs, extraction, protocol, job.on_progress
+    )
+    report = replace(report, passed_over=listed.passed_over + report.passed_over)
+    job.note_passed_over(report.passed_over)
+    return report
+
+
 def evaluate_photos(
     model: Model,
     photos: Sequence[LabelledPhoto],
@@ -65,9 +100,9 @@ def evaluate_photos(
 ) -> Report:
     tested = set(sample_photos(photos, protocol.max_photos, protocol.seed))
     needed = tested | {photo for pair in pairs for photo in (pair.first, pair.second)}
-    features = encode([photo for photo in photos if photo in needed], extraction, on_progress)
-    everyone = faces_of(features, model)
-    rows = np.array([photo in tested for photo in features.photos], bool)
+    embeddings = encode([photo for photo in photos if photo in needed], extraction, on_progress)
+    everyone = faces_of(embeddings, model)
+    rows = np.array([photo in tested for photo in embeddings.photos], bool)
     faces = everyone.take(rows)
     _check_testable(faces, protocol.faces_each)
 
@@ -79,10 +114,10 @@ def evaluate_photos(
         evaluations.append(evaluate(scored, sizes, protocol.faces_each, protocol.seed))
         if pairs:
             score = model.measures[name].score_pairs
-            folds[name] = cross_validated(*pair_scores(score, everyone, features.photos, pairs))
-    reasons = (features.quality[row].reasons for row in np.flatnonzero(rows))
+            folds[name] = cross_validated(*pair_scores(score, everyone, embeddings.photos, pairs))
+    reasons = (embeddings.quality[row].reasons for row in np.flatnonzero(rows))
     counts = PhotoCounts(
-        listed=len(photos) - len(features.passed_over),
+        listed=len(photos) - len(embeddings.passed_over),
         tested=len(faces),
         people=len(np.unique(faces.people)),
         no_face=int((~faces.found).sum()),
@@ -90,8 +125,8 @@ def evaluate_photos(
         not_usable=int((~faces.usable).sum()),
         reasons=dict(Counter(reason for listed in reasons for reason in listed)),
     )
-    no_face = [str(features.photos[row].path) for row in np.flatnonzero(~features.found)]
-    results = evaluations, folds, no_face, features.passed_over
+    no_face = [str(embeddings.photos[row].path) for row in np.flatnonzero(~embeddings.found)]
+    results = evaluations, folds, no_face, embeddings.passed_over
     return Report(model.name, model.fingerprint, protocol, counts, *results)
 
 
@@ -110,8 +145,8 @@ def encode(
     extraction: Extraction,
     on_progress: OnProgress,
     degradation: str | None = None,
-) -> Features:
-    return extract_features(
+) -> PhotoEmbeddings:
+    return embed_photos(
         photos,
         extraction.pipeline,
         extraction.cache_dir,
@@ -122,16 +157,16 @@ def encode(
     )
 
 
-def faces_of(features: Features, model: Model | Projector) -> Faces:
+def faces_of(embeddings: PhotoEmbeddings, model: Model | Projector) -> Faces:
     """Every photo is both a reference and a probe."""
-    everyone = np.ones(len(features.photos), bool)
+    everyone = np.ones(len(embeddings.photos), bool)
     return Faces(
-        people=features.people,
-        plain=model.project(features.plain, features.cues),
-        mirrored=model.project(features.mirrored, features.cues),
-        found=features.found,
-        enrollable=features.enrollable,
-        usable=features.usable,
+        people=embeddings.people,
+        plain=model.project(embeddings.plain, embeddings.cues),
+        mirrored=model.project(embeddings.mirrored, embeddings.cues),
+        found=embeddings.found,
+        enrollable=embeddings.enrollable,
+        usable=embeddings.usable,
         references=everyone,
         probes=everyone,
     )

@@ -3,17 +3,17 @@
 import base64
 import io
 import json
-import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import asdict
 from html import escape
 from importlib.util import find_spec
 from pathlib import Path
 
-from faceodds.errors import InvalidInputError
+from faceodds.errors import InvalidInputError, os_errors_as
 from faceodds.modelling.evaluate import Report
 from faceodds.modelling.report_tables import Table, summary_of, tables_of
+from faceodds.process.files import check_writable
 
 JSON_FILE, HTML_FILE = "report.json", "report.html"
 PLOTS_HINT = "The plots need matplotlib: install faceodds[plots]."
@@ -41,8 +41,7 @@ def can_plot() -> bool:
 def prepare_folder(folder: Path) -> None:
     """Fails now, not after the photos have been encoded."""
     with _writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        check_writable(folder)
 
 
 def write_report(folder: Path, report: Report) -> None:
@@ -96,10 +95,6 @@ def _plots(report: Report) -> Iterator[str]:
         yield f'<img alt="{escape(figure.axes[0].get_title())}" src="{source}">'
 
 
-@contextmanager
-def _writing(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        detail = f"Cannot write the report to {folder}: {error.strerror}."
-        raise InvalidInputError("unwritable_folder", detail) from error
+def _writing(folder: Path) -> AbstractContextManager[None]:
+    what = f"Cannot write the report to {folder}"
+    return os_errors_as(InvalidInputError, "unwritable_folder", what)

@@ -1,21 +1,69 @@
-"""The steps around training a model on photos: the checks before it, and its folder after."""
+"""From labelled photos to a model's folder."""
 
-import shutil
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from faceodds.datasets.photos import LabelledPhoto
-from faceodds.errors import ConflictError, InvalidInputError
+from faceodds.datasets.degrade import DEGRADATIONS
+from faceodds.datasets.photos import read_labelled_photos
+from faceodds.errors import InvalidInputError
+from faceodds.faces.encoders.registry import load_pipeline
 from faceodds.faces.face import CUE_NAMES
 from faceodds.faces.pipeline import Pipeline
-from faceodds.modelling.training_set import albums_of
+from faceodds.modelling import card
+from faceodds.modelling.model_folder import prepare_destination, write_model
+from faceodds.modelling.photo_job import PhotoJob
+from faceodds.modelling.training_set import albums_of, build_training_set
 from faceodds_model.errors import ModelError
-from faceodds_model.model import CARD_FILE, NETWORK_FILE, Model
-from faceodds_model.storage import MANIFEST
 from faceodds_model.training.fit import Source
-from faceodds_model.training.train import check_enough_people
+from faceodds_model.training.settings import Settings
+from faceodds_model.training.train import check_enough_people, train_model
+
+
+def train(
+    photos: Path,
+    output: Path,
+    job: PhotoJob,
+    settings: Settings,
+    *,
+    encoder: str,
+    network: Path | None,
+    photos_per_person: int,
+    degrade: bool,
+    replace: bool,
+) -> str:
+    """Gives the figures that went into the model's card."""
+    listed = read_labelled_photos(photos)
+    job.note_passed_over(listed.passed_over)
+    with training_errors():  # Too few is known before any is encoded.
+        check_enough_people(sum(len(album) > 1 for album in albums_of(listed.photos).values()))
+    pipeline = load_pipeline(
+        encoder, weights_dir=job.weights_dir, network=network, threads=job.threads
+    )
+    prepare_destination(output, replace=replace)
+    gathered = build_training_set(
+        listed.photos,
+        job.extraction(pipeline),
+        photos_per_person=photos_per_person,
+        degradations=DEGRADATIONS if degrade and settings.preset != "paper" else (),
+        on_progress=job.on_progress,
+    )
+    job.note_passed_over(gathered.passed_over)
+    with training_errors():
+        trained = train_model(
+            output.resolve().name,
+            gathered.samples,
+            source_of(pipeline),
+            settings,
+            lambda step: job.on_progress(step, 0, None),
+        )
+    figures = card.held_out_figures(trained)
+    data = (
+        f"The photos of {card.literal(photos.resolve().name)}, labelled by whoever supplied them."
+    )
+    text = card.model_card(trained, gathered.samples, settings, data=data, figures=figures)
+    write_model(output, trained.model, text, network)
+    return figures
 
 
 def source_of(pipeline: Pipeline) -> Source:
@@ -24,52 +72,9 @@ def source_of(pipeline: Pipeline) -> Source:
     )
 
 
-def check_photos(photos: Sequence[LabelledPhoto]) -> None:
-    """Too few is known before any is encoded."""
-    check_enough_people(sum(len(album) > 1 for album in albums_of(photos).values()))
-
-
 @contextmanager
 def training_errors() -> Iterator[None]:
     try:
         yield
     except ModelError as error:
         raise InvalidInputError("cannot_train", str(error)) from error
-
-
-def prepare_destination(folder: Path, *, replace: bool) -> None:
-    """Fails now, not after the photos have been encoded. Only a model is ever written over."""
-    with _writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        if (folder / MANIFEST).exists():
-            if not replace:
-                raise ConflictError(
-                    "model_exists",
-                    f"{folder} already holds a model. Name another folder, or add --replace.",
-                )
-        elif any(folder.iterdir()):
-            raise ConflictError(
-                "folder_not_empty", f"{folder} holds other files. Name a new or empty folder."
-            )
-        tempfile.TemporaryFile(dir=folder).close()
-
-
-def write_model(folder: Path, model: Model, card: str, network: Path | None) -> None:
-    """An older model in the folder stays whole until every new file has been written."""
-    with _writing(folder), tempfile.TemporaryDirectory(dir=folder) as scratch:
-        staged = Path(scratch)
-        model.save(staged)
-        (staged / CARD_FILE).write_text(card, encoding="utf-8")
-        if network:
-            shutil.copyfile(network, staged / NETWORK_FILE)
-        for file in sorted(staged.iterdir()):
-            file.replace(folder / file.name)
-
-
-@contextmanager
-def _writing(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        detail = f"Cannot write a model to {folder}: {error.strerror}."
-        raise InvalidInputError("unwritable_folder", detail) from error

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from faceodds.datasets.degrade import DEGRADATIONS
-from faceodds.datasets.features import Features, NamedFace, extract_features
+from faceodds.datasets.embeddings import PhotoEmbeddings, embed_photos
 from faceodds.datasets.photos import LabelledPhoto, PassedOver
+from faceodds.defaults import NamedFace
 from faceodds.faces.face import CUE_NAMES
 from faceodds.faces.pipeline import Pipeline
 from faceodds.process.progress import OnProgress, counting
@@ -17,14 +18,14 @@ from faceodds_model.training.samples import Samples
 
 _PHOTOS_AT_ONCE = 256
 _MOST_DEGRADED_PHOTOS = 2000
-# Features as wide as pixels are held in half precision and get fewer copies, to fit in memory.
+# Embeddings as wide as pixels are held in half precision and get fewer copies, to fit in memory.
 _WIDE = 10_000
 _MOST_DEGRADED_WIDE_PHOTOS = 200
 
 
 @dataclass(frozen=True)
 class Extraction:
-    """How photos become features."""
+    """How photos become embeddings."""
 
     pipeline: Pipeline
     cache_dir: Path | None
@@ -81,12 +82,12 @@ def build_training_set(
 
     for kind in (None, *degradations):
         condition = DEGRADATIONS.index(kind) + 1 if kind else 0
-        for features in _extracted(copied if kind else originals, kind, extraction, advance):
-            passed_over += [] if kind else [*features.passed_over, *_unusable(features)]
-            for at in np.flatnonzero(features.usable).tolist():
-                photo, rows = features.photos[at], slice(len(marks), len(marks) + 2)
-                vectors[rows] = features.plain[at], features.mirrored[at]
-                cues[rows] = features.cues[at]
+        for embeddings in _extracted(copied if kind else originals, kind, extraction, advance):
+            passed_over += [] if kind else [*embeddings.passed_over, *_unusable(embeddings)]
+            for at in np.flatnonzero(embeddings.usable).tolist():
+                photo, rows = embeddings.photos[at], slice(len(marks), len(marks) + 2)
+                vectors[rows] = embeddings.plain[at], embeddings.mirrored[at]
+                cues[rows] = embeddings.cues[at]
                 origin = (person_numbers[photo.person], photo_numbers[photo], condition)
                 marks += [(*origin, False), (*origin, True)]
 
@@ -101,10 +102,10 @@ def _extracted(
     degradation: str | None,
     extraction: Extraction,
     on_progress: Callable[[int], None],
-) -> Iterator[Features]:
-    """A batch at a time, so that the features are never held twice."""
+) -> Iterator[PhotoEmbeddings]:
+    """A batch at a time, so that the embeddings are never held twice."""
     for start in range(0, len(photos), _PHOTOS_AT_ONCE):
-        yield extract_features(
+        yield embed_photos(
             photos[start : start + _PHOTOS_AT_ONCE],
             extraction.pipeline,
             extraction.cache_dir,
@@ -115,9 +116,9 @@ def _extracted(
         )
 
 
-def _unusable(features: Features) -> Iterator[PassedOver]:
+def _unusable(embeddings: PhotoEmbeddings) -> Iterator[PassedOver]:
     for photo, found, quality in zip(
-        features.photos, features.found, features.quality, strict=True
+        embeddings.photos, embeddings.found, embeddings.quality, strict=True
     ):
         if not quality.usable:
             faults = ", ".join(quality.reasons).replace("_", " ") or "unclear"

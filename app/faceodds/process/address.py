@@ -5,11 +5,12 @@ and whoever has the port by then is never sent the key.
 """
 
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
+
+from faceodds.process.files import atomic_write
 
 if sys.platform != "win32":
     import fcntl
@@ -18,15 +19,11 @@ if sys.platform != "win32":
 @contextmanager
 def published_address(address_file: Path, url: str) -> Iterator[None]:
     with ExitStack() as held:
-        with suppress(OSError):  # A replica may have no data directory to write to.
-            # A new file, so that its lock can only be that of the service whose URL it holds.
-            file = held.enter_context(
-                tempfile.NamedTemporaryFile("w", dir=address_file.parent, delete=False)
-            )
-            file.write(f"{url}\n")
-            file.flush()
-            _take_lock(file, exclusive=True)
-            Path(file.name).replace(address_file)
+        # A new file, so that its lock can only be that of the service whose URL it holds.
+        # A replica may have no data directory to write to.
+        with suppress(OSError), atomic_write(address_file) as file:
+            file.write(f"{url}\n".encode())
+            _take_lock(held.enter_context(Path(file.name).open()), exclusive=True)
         yield
 
 

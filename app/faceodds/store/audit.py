@@ -2,21 +2,18 @@
 
 from sqlalchemy import Connection, select
 
-from faceodds.records import AuditEntry, Page
-from faceodds.store.paging import read_page
+from faceodds.records import AuditEntry, Page, Paging
+from faceodds.store.reading import read_page
 from faceodds.store.tables import audit
 
 
-def list_audit(
-    connection: Connection, gallery: str | None, *, cursor: str | None, limit: int
-) -> Page[AuditEntry]:
+def list_audit(connection: Connection, gallery: str | None, paging: Paging) -> Page[AuditEntry]:
     query = select(audit) if gallery is None else select(audit).where(audit.c.gallery == gallery)
     return read_page(
         connection,
         query,
         audit.c.id,
         AuditEntry.model_validate,
-        cursor=cursor,
-        limit=limit,
+        paging,
         newest_first=True,
     )

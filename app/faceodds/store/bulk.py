@@ -1,19 +1,27 @@
-"""Reading a whole gallery in pieces of bounded size."""
+"""Reading and filling whole galleries and whole stores, in pieces of bounded size."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Literal
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, bindparam, delete, func, select, true
 
-from faceodds.records import Quality
-from faceodds.store.contents import CROP, FEATURES, LABEL, METADATA
+from faceodds.defaults import DEFAULT_GALLERY
+from faceodds.records import Item, Quality
+from faceodds.store.contents import CROP, EMBEDDING, LABEL, METADATA
 from faceodds.store.embeddings import unpack
-from faceodds.store.faces import NewFace
-from faceodds.store.paging import AnyRow, read_in_chunks
-from faceodds.store.people import NewPerson
-from faceodds.store.tables import faces, people
+from faceodds.store.faces import NewFace, erase_faces
+from faceodds.store.people import NewPerson, erase_people
+from faceodds.store.pgvector import codes
+from faceodds.store.reading import AnyRow, read_in_chunks
+from faceodds.store.records import GalleryRecord
+from faceodds.store.tables import audit, faces, galleries, keys, metadata, people
+from faceodds.store.write import Write
 
 _FACES_AT_ONCE = 1000
+
+# The tables that a backup copies row for row.
+PlainTable = Literal["keys", "audit"]
 
 _PEOPLE = select(
     people,
@@ -22,7 +30,7 @@ _PEOPLE = select(
     select(func.count()).where(faces.c.person_id == people.c.id).scalar_subquery().label("faces"),
 )
 _THEIR_FACES = (
-    select(faces, FEATURES, CROP)
+    select(faces, EMBEDDING, CROP)
     .where(faces.c.person_id.in_(bindparam("ids", expanding=True)))
     .order_by(faces.c.person_id, faces.c.id)
 )
@@ -40,12 +48,59 @@ def whole_people(connection: Connection, gallery_id: int) -> Iterator[list[NewPe
                 start, count = stop, 0
 
 
+def whole_table(
+    connection: Connection, name: PlainTable, kind: Callable[..., Item], size: int
+) -> Iterator[list[Item]]:
+    table = metadata.tables[name]
+    for rows in read_in_chunks(connection, select(table), table.c.id, size):
+        yield [kind(**row._asdict()) for row in rows]
+
+
+def fill_table(write: Write, name: PlainTable, records: Iterable[object]) -> None:
+    write.insert(metadata.tables[name], list(map(vars, records)))
+
+
+def put_gallery(write: Write, gallery: GalleryRecord) -> None:
+    """With its own id and date. Its counts grow as people are added."""
+    write.insert(galleries, [vars(gallery) | {"people": 0, "faces": 0}])
+
+
+def ids_in_use(connection: Connection, newcomers: Sequence[NewPerson]) -> set[str]:
+    """Those of these people's and their faces' UUIDs that the store has."""
+    their_faces = [face for person in newcomers for face in person.faces]
+    used: set[str] = set()
+    for table, records in ((people, newcomers), (faces, their_faces)):
+        wanted = table.c.uuid.in_([record.uuid for record in records])
+        used.update(connection.scalars(select(table.c.uuid).where(wanted)))
+    return used
+
+
+def holds_anything(connection: Connection) -> bool:
+    own_galleries = select(galleries).where(galleries.c.name != DEFAULT_GALLERY)
+    queries = select(people), own_galleries, select(keys)
+    return any(connection.scalar(select(query.exists())) for query in queries)
+
+
+def erase_everything(write: Write) -> None:
+    codes.discard_all(write)
+    erase_faces(write, true())
+    erase_people(write, true())
+    for table in (galleries, keys, audit):
+        write.connection.execute(delete(table))
+
+
+def refresh_statistics(write: Write) -> None:
+    """After a bulk load, so that queries are not planned for empty tables."""
+    if not write.on_sqlite:
+        write.connection.exec_driver_sql("ANALYZE people, faces, texts, vectors, crops")
+
+
 def _with_faces(connection: Connection, rows: Sequence[AnyRow]) -> list[NewPerson]:
     theirs = defaultdict(list)
     for face in connection.execute(_THEIR_FACES, {"ids": [row.id for row in rows]}).all():
         theirs[face.person_id].append(
             NewFace(
-                features=unpack([face.features])[0],
+                embedding=unpack([face.embedding])[0],
                 cues=None if face.cues is None else unpack([face.cues])[0],
                 quality=face.quality and Quality(**face.quality),
                 crop=face.crop,

@@ -1,18 +1,16 @@
 """The queries that only the CompreFace dialect needs: names in any case, and numbered pages."""
 
-from collections.abc import Sequence
-
 from sqlalchemy import Connection, select
 
 from faceodds.errors import ConflictError
 from faceodds.store.contents import LABEL, label_bucket
 from faceodds.store.galleries import read_gallery
-from faceodds.store.paging import AnyRow
 from faceodds.store.people import person_labelled, read_person
+from faceodds.store.records import PersonRecord
 from faceodds.store.tables import faces, people
 
 
-def person_named(connection: Connection, gallery_id: int, name: str) -> AnyRow | None:
+def person_named(connection: Connection, gallery_id: int, name: str) -> PersonRecord | None:
     """The person with exactly this label, else the one whose label differs only in case."""
     if exact := person_labelled(connection, gallery_id, name):
         return exact
@@ -34,18 +32,18 @@ def all_labels(connection: Connection, gallery_id: int) -> list[str]:
 
 def faces_from(
     connection: Connection, gallery_id: int, label: str | None, offset: int, limit: int
-) -> tuple[Sequence[AnyRow], int]:
+) -> tuple[list[tuple[str, str]], int]:
     """Face ids with their labels, oldest first, and how many there are in all."""
     if label is None:
         wanted, total = faces.c.gallery_id == gallery_id, read_gallery(connection, gallery_id).faces
     elif person := person_labelled(connection, gallery_id, label):
         wanted, total = faces.c.person_id == person.id, person.faces
     else:
-        return (), 0
+        return [], 0
     # The rows before the page are skipped in the index alone.
     page = select(faces.c.id).where(wanted).order_by(faces.c.id).offset(offset).limit(limit)
     query = select(faces.c.uuid, LABEL).join_from(faces, people)
     rows = connection.execute(
         query.where(faces.c.id.in_(page.correlate(None))).order_by(faces.c.id)
     )
-    return rows.all(), total
+    return [(row.uuid, row.label) for row in rows], total

@@ -1,4 +1,4 @@
-"""How labels, metadata, features and crops lie in their slots, and the columns that read them."""
+"""How labels, metadata, embeddings and crops lie in their slots, and the columns that read them."""
 
 import hashlib
 import json
@@ -82,5 +82,5 @@ def _content(table: Table, slot: Column[int], kind: TypeEngine[Any]) -> ColumnEl
 LABEL = _content(texts, people.c.label_slot, _Label()).label("label")
 LABEL_BYTES = _content(texts, people.c.label_slot, LargeBinary())
 METADATA = _content(texts, people.c.metadata_slot, _Metadata()).label("metadata")
-FEATURES = _content(vectors, faces.c.features_slot, LargeBinary()).label("features")
+EMBEDDING = _content(vectors, faces.c.features_slot, LargeBinary()).label("embedding")
 CROP = _content(crops, faces.c.crop_slot, _Jpeg()).label("crop")

@@ -20,6 +20,9 @@ SQLITE_FILE = "faceodds.sqlite"
 # Stands in the audit log for a command that ran on the store itself, with no key.
 LOCAL_KEY_ID = "local"
 
+# An open read. Outside this package, it is only ever passed to the queries here.
+Reader = Connection
+
 logger = logging.getLogger(__name__)
 
 
@@ -41,13 +44,13 @@ class Database:
             ) from None
 
     @contextmanager
-    def read(self) -> Iterator[Connection]:
+    def read(self) -> Iterator[Reader]:
         """Each statement sees all that was committed before it."""
         with self._translating_errors(), self._backend.engine.connect() as connection:
             yield connection
 
     @contextmanager
-    def snapshot(self) -> Iterator[Connection]:
+    def snapshot(self) -> Iterator[Reader]:
         """Every statement sees the store as it was at one moment."""
         with self.read() as connection:
             connection.exec_driver_sql(self._backend.begin_snapshot)
@@ -154,6 +157,15 @@ def open_database(settings: Settings, *, create: bool = True) -> Database:
     if url.password is not None and "@" in f"{url.host}{url.database}":
         raise bad_url
     return Database(url, create=create)
+
+
+@contextmanager
+def contradictions_as(error: Exception) -> Iterator[None]:
+    """For records from outside, which may break a table's rules."""
+    try:
+        yield
+    except (exc.IntegrityError, exc.DataError):
+        raise error from None
 
 
 def _backend_for(url: URL, *, create: bool) -> Backend:

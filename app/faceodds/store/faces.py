@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, select, update
 
 from faceodds.errors import ConflictError, NotFoundError
 from faceodds.limits import MAX_FACES_PER_PERSON
-from faceodds.records import Page, Quality, StoredFace
-from faceodds.store.contents import CROP, CROPS, FEATURES, LABEL, METADATA, VECTORS, padded
+from faceodds.records import Page, Paging, Quality, StoredFace
+from faceodds.store.contents import CROP, CROPS, EMBEDDING, LABEL, METADATA, VECTORS, padded
 from faceodds.store.embeddings import Vector, pack
-from faceodds.store.paging import AnyRow, read_page
+from faceodds.store.reading import read_page, typed
+from faceodds.store.records import FaceRecord, GalleryRecord, PersonRecord
 from faceodds.store.tables import faces, people
 from faceodds.store.write import Write
 
@@ -25,17 +27,17 @@ _DESCRIBED = select(
     faces.c.crop_slot.is_not(None).label("has_crop"),
     faces.c.created_at,
 ).join_from(faces, people)
-_VECTORS = (
-    select(faces.c.id, faces.c.uuid, faces.c.photo_hash, FEATURES, faces.c.cues)
+_ENROLLED = (
+    select(faces.c.id, faces.c.uuid, faces.c.photo_hash, EMBEDDING, faces.c.cues)
     .where(faces.c.person_id == bindparam("person_id"))
     .order_by(faces.c.id)
 )
 _OWNERS = (
     select(
         faces.c.id,
-        faces.c.uuid.label("face_uuid"),
-        people.c.uuid.label("person_uuid"),
-        LABEL,
+        faces.c.uuid.label("face_id"),
+        people.c.uuid.label("person_id"),
+        LABEL.label("person"),
         METADATA,
     )
     .join_from(faces, people)
@@ -47,7 +49,7 @@ _OWNERS = (
 class NewFace:
     """The last three are given only for a face that comes from another store."""
 
-    features: Vector
+    embedding: Vector
     cues: Vector | None = None
     quality: Quality | None = None
     crop: bytes | None = None
@@ -57,6 +59,28 @@ class NewFace:
     created_at: datetime | None = None
 
 
+class EnrolledFace(NamedTuple):
+    """Its embedding and cues are packed, as `templates_of` takes them."""
+
+    id: int
+    uuid: str
+    photo_hash: int | None
+    embedding: bytes
+    cues: bytes | None
+
+
+@dataclass(frozen=True)
+class Owner:
+    person: str
+    person_id: str
+    face_id: str
+    metadata: dict[str, Any]
+
+
+def has_any_face(connection: Connection) -> bool:
+    return connection.execute(select(faces.c.id).limit(1)).first() is not None
+
+
 def check_room_for_faces(count: int) -> None:
     if count > MAX_FACES_PER_PERSON:
         raise ConflictError(
@@ -64,15 +88,17 @@ def check_room_for_faces(count: int) -> None:
         )
 
 
-def add_face(write: Write, gallery: AnyRow, person: AnyRow, face: NewFace) -> str:
+def add_face(write: Write, gallery: GalleryRecord, person: PersonRecord, face: NewFace) -> str:
     (face_id,) = add_faces(write, gallery, [(person.id, face)])
     write.audit("enroll", gallery.name, person.uuid, face_id)
     return face_id
 
 
-def add_faces(write: Write, gallery: AnyRow, owned: Sequence[tuple[int, NewFace]]) -> list[str]:
+def add_faces(
+    write: Write, gallery: GalleryRecord, owned: Sequence[tuple[int, NewFace]]
+) -> list[str]:
     """Each face with its person's row id. The caller audits."""
-    features = VECTORS.fill(write, [pack(face.features) for _, face in owned])
+    embeddings = VECTORS.fill(write, [pack(face.embedding) for _, face in owned])
     crops = CROPS.fill(
         write,
         [padded(face.crop) if face.crop and gallery.keep_crops else None for _, face in owned],
@@ -84,7 +110,7 @@ def add_faces(write: Write, gallery: AnyRow, owned: Sequence[tuple[int, NewFace]
             "uuid": face_ids[place],
             "gallery_id": gallery.id,
             "person_id": person_id,
-            "features_slot": features[place],
+            "features_slot": embeddings[place],
             "cues": None if face.cues is None else pack(face.cues),
             "quality": face.quality and face.quality.model_dump(),
             "crop_slot": crops[place],
@@ -100,37 +126,33 @@ def add_faces(write: Write, gallery: AnyRow, owned: Sequence[tuple[int, NewFace]
     return face_ids
 
 
-def vectors_of(connection: Connection, person: AnyRow) -> Sequence[AnyRow]:
-    """The `id`, `uuid`, `photo_hash`, `features` and `cues` of each of the person's faces."""
-    return connection.execute(_VECTORS, {"person_id": person.id}).all()
+def faces_of(connection: Connection, person: PersonRecord) -> list[EnrolledFace]:
+    """Oldest first."""
+    return [EnrolledFace(*row) for row in connection.execute(_ENROLLED, {"person_id": person.id})]
 
 
-def owners_of(connection: Connection, row_ids: Sequence[int]) -> dict[int, AnyRow]:
+def owners_of(connection: Connection, row_ids: Sequence[int]) -> dict[int, Owner]:
     """Who has each face. One that is gone, or whose person is suspended, is left out."""
-    return {row.id: row for row in connection.execute(_OWNERS, {"ids": row_ids})}
+    return {row.id: typed(Owner, row) for row in connection.execute(_OWNERS, {"ids": row_ids})}
 
 
 def read_face(
     connection: Connection, gallery_id: int, person_id: str | None, face_id: str
-) -> AnyRow:
+) -> FaceRecord:
     """With no `person_id`, the face may be anybody's in the gallery."""
     query = _DESCRIBED.where(faces.c.gallery_id == gallery_id, faces.c.uuid == face_id)
     row = connection.execute(query).first()
     if row is None or person_id not in (None, row.person_id):
         raise NotFoundError("unknown_face", "There is no face with that id here.")
-    return row
+    return typed(FaceRecord, row)
 
 
-def list_faces(
-    connection: Connection, person: AnyRow, *, cursor: str | None, limit: int
-) -> Page[StoredFace]:
+def list_faces(connection: Connection, person: PersonRecord, paging: Paging) -> Page[StoredFace]:
     query = _DESCRIBED.where(faces.c.person_id == person.id)
-    return read_page(
-        connection, query, faces.c.id, StoredFace.model_validate, cursor=cursor, limit=limit
-    )
+    return read_page(connection, query, faces.c.id, StoredFace.model_validate, paging)
 
 
-def read_crop(connection: Connection, face: AnyRow) -> bytes:
+def read_crop(connection: Connection, face: FaceRecord) -> bytes:
     jpeg = connection.execute(select(CROP).select_from(faces).where(faces.c.id == face.id)).scalar()
     if jpeg is None:
         raise NotFoundError(
@@ -139,7 +161,13 @@ def read_crop(connection: Connection, face: AnyRow) -> bytes:
     return bytes(jpeg)
 
 
-def move_face(write: Write, gallery: AnyRow, face: AnyRow, source: AnyRow, target: AnyRow) -> None:
+def move_face(
+    write: Write,
+    gallery: GalleryRecord,
+    face: FaceRecord,
+    source: PersonRecord,
+    target: PersonRecord,
+) -> None:
     if source.id == target.id:
         return
     check_room_for_faces(target.faces + 1)
@@ -149,7 +177,9 @@ def move_face(write: Write, gallery: AnyRow, face: AnyRow, source: AnyRow, targe
     write.audit("move_face", gallery.name, target.uuid, face.face_id, detail=source.uuid)
 
 
-def delete_face(write: Write, gallery: AnyRow, person: AnyRow, face: AnyRow) -> None:
+def delete_face(
+    write: Write, gallery: GalleryRecord, person: PersonRecord, face: FaceRecord
+) -> None:
     delete_faces(write, gallery.id, person.id, only=face.id)
     write.audit("delete_face", gallery.name, person.uuid, face.face_id)
 
@@ -164,7 +194,7 @@ def erase_faces(write: Write, doomed: ColumnElement[bool]) -> int:
     """How many there were. The caller keeps the counts and logs."""
     CROPS.erase(write, select(faces.c.crop_slot).where(doomed))
     VECTORS.erase(write, select(faces.c.features_slot).where(doomed))
-    if write.state["next_encoder"] is not None:
+    if write.state.next_encoder is not None:
         VECTORS.erase(write, select(faces.c.next_features_slot).where(doomed))
     return write.connection.execute(delete(faces).where(doomed)).rowcount
 

@@ -1,19 +1,46 @@
 """A check's findings. Only faces' ids are stored: whose they are is looked up at each reading."""
 
+from collections.abc import Sequence
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Subquery, and_, bindparam, select
 
 from faceodds.checks import DuplicateGroup, DuplicatePair, Misfit, PersonFace
-from faceodds.records import Page
+from faceodds.records import Page, Paging
+from faceodds.store.checks import CheckRecord
 from faceodds.store.contents import LABEL
-from faceodds.store.paging import AnyRow, read_page
+from faceodds.store.reading import AnyRow, read_page
 from faceodds.store.tables import duplicate_pairs, faces, misfits, people
+from faceodds.store.write import Write
+
+
+class FoundPair(NamedTuple):
+    rank: int
+    face_id: int
+    other_face_id: int
+    score: float
+    false_pairs: float
+
+
+class FoundMisfit(NamedTuple):
+    face_id: int
+    other_face_id: int
+    lookalike_face_id: int | None
+
+
+Finding = FoundPair | FoundMisfit
+
+
+def add_findings(write: Write, check: CheckRecord, placed: Sequence[tuple[int, Finding]]) -> None:
+    """Findings of one kind, each with its place in their list."""
+    table = duplicate_pairs if isinstance(placed[0][1], FoundPair) else misfits
+    rows = [{**found._asdict(), "check_id": check.id, "place": place} for place, found in placed]
+    write.connection.execute(table.insert(), rows)
 
 
 def list_duplicates(
-    connection: Connection, check: AnyRow, *, cursor: str | None, limit: int
+    connection: Connection, check: CheckRecord, paging: Paging
 ) -> Page[DuplicateGroup]:
     """A pair drops out once its people are merged, or either face is deleted."""
     one, other, found = _owned_faces("one"), _owned_faces("other"), duplicate_pairs.c
@@ -24,9 +51,7 @@ def list_duplicates(
         .where(found.check_id == check.id, one.c.one_age != other.c.other_age)
     )
     each_rank = pairs.with_only_columns(found.rank.label("id")).distinct()
-    ranks = read_page(
-        connection, each_rank, found.rank, lambda row: row.id, cursor=cursor, limit=limit
-    )
+    ranks = read_page(connection, each_rank, found.rank, lambda row: row.id, paging)
     rows = connection.execute(
         pairs.where(found.rank.in_(ranks.items)).order_by(found.rank, found.place)
     )
@@ -34,9 +59,7 @@ def list_duplicates(
     return Page(items=groups, next_cursor=ranks.next_cursor)
 
 
-def list_misfits(
-    connection: Connection, check: AnyRow, *, cursor: str | None, limit: int
-) -> Page[Misfit]:
+def list_misfits(connection: Connection, check: CheckRecord, paging: Paging) -> Page[Misfit]:
     """A misfit drops out once it, or the face that it is at odds with, is moved or deleted."""
     one, other, found = _owned_faces("one"), _owned_faces("other"), misfits.c
     query = (
@@ -58,7 +81,7 @@ def list_misfits(
             else None,
         )
 
-    return read_page(connection, query, found.place, misfit, cursor=cursor, limit=limit)
+    return read_page(connection, query, found.place, misfit, paging)
 
 
 def _owned_faces(side: str) -> Subquery:
@@ -74,7 +97,9 @@ def _owned_faces(side: str) -> Subquery:
     return select(*labelled).join_from(faces, people).subquery(side)
 
 
-def _is_face(side: Subquery, face_id: ColumnElement[int], check: AnyRow) -> ColumnElement[bool]:
+def _is_face(
+    side: Subquery, face_id: ColumnElement[int], check: CheckRecord
+) -> ColumnElement[bool]:
     # A merge of galleries takes people out of this key's reach. Adding zero keeps the planner from
     # walking the whole gallery by its index.
     in_gallery = side.c[f"{side.name}_gallery"] + 0 == check.gallery_id

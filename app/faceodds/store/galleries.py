@@ -5,12 +5,14 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
 
+from faceodds.defaults import DEFAULT_GALLERY
 from faceodds.errors import ConflictError, NotFoundError
-from faceodds.records import DEFAULT_GALLERY, Gallery, Page
+from faceodds.records import Gallery, Page, Paging
 from faceodds.store.contents import LABEL
 from faceodds.store.faces import erase_crops, erase_faces
-from faceodds.store.paging import AnyRow, read_page
 from faceodds.store.people import erase_people, person_labelled
+from faceodds.store.reading import read_page, typed
+from faceodds.store.records import GalleryRecord
 from faceodds.store.tables import faces, galleries, people
 from faceodds.store.write import Write
 
@@ -24,31 +26,35 @@ def unknown_gallery(name: str) -> NotFoundError:
     )
 
 
-def read_gallery(connection: Connection, gallery_id: int) -> AnyRow:
+def read_gallery(connection: Connection, gallery_id: int) -> GalleryRecord:
     row = connection.execute(_BY_ID, {"id": gallery_id}).first()
     if row is None:
         raise NotFoundError("unknown_gallery", "The gallery has just been deleted.")
-    return row
+    return typed(GalleryRecord, row)
 
 
-def find_gallery(connection: Connection, name: str) -> AnyRow | None:
-    return connection.execute(select(galleries).where(galleries.c.name == name)).first()
+def find_gallery(connection: Connection, name: str) -> GalleryRecord | None:
+    row = connection.execute(select(galleries).where(galleries.c.name == name)).first()
+    return typed(GalleryRecord, row) if row else None
 
 
-def gallery_named(connection: Connection, name: str) -> AnyRow:
-    row = find_gallery(connection, name)
-    if row is None:
+def gallery_named(connection: Connection, name: str) -> GalleryRecord:
+    gallery = find_gallery(connection, name)
+    if gallery is None:
         raise unknown_gallery(name)
-    return row
+    return gallery
+
+
+def all_galleries(connection: Connection) -> list[GalleryRecord]:
+    rows = connection.execute(select(galleries).order_by(galleries.c.id))
+    return [typed(GalleryRecord, row) for row in rows]
 
 
 def list_galleries(
-    connection: Connection, only: Sequence[int] | None, *, cursor: str | None, limit: int
+    connection: Connection, only: Sequence[int] | None, paging: Paging
 ) -> Page[Gallery]:
     query = select(galleries) if only is None else select(galleries).where(galleries.c.id.in_(only))
-    return read_page(
-        connection, query, galleries.c.id, Gallery.model_validate, cursor=cursor, limit=limit
-    )
+    return read_page(connection, query, galleries.c.id, Gallery.model_validate, paging)
 
 
 def create_gallery(
@@ -58,7 +64,7 @@ def create_gallery(
     max_false_match_rate: float | None = None,
     keep_crops: bool = True,
     audit_decisions: bool = False,
-) -> AnyRow:
+) -> GalleryRecord:
     _check_name_is_free(write.connection, name)
     write.catalogue_changed()
     write.audit("create_gallery", name)
@@ -72,10 +78,12 @@ def create_gallery(
         audit_decisions=audit_decisions,
         created_at=write.now,
     )
-    return write.connection.execute(statement.returning(galleries)).one()
+    return typed(GalleryRecord, write.connection.execute(statement.returning(galleries)).one())
 
 
-def update_gallery(write: Write, gallery: AnyRow, values: Mapping[str, Any]) -> AnyRow:
+def update_gallery(
+    write: Write, gallery: GalleryRecord, values: Mapping[str, Any]
+) -> GalleryRecord:
     name = values.get("name", gallery.name)
     if name != gallery.name:
         if gallery.name == DEFAULT_GALLERY:
@@ -88,10 +96,10 @@ def update_gallery(write: Write, gallery: AnyRow, values: Mapping[str, Any]) -> 
     statement = (
         update(galleries).where(galleries.c.id == gallery.id).values({**values, "name": name})
     )
-    return write.connection.execute(statement.returning(galleries)).one()
+    return typed(GalleryRecord, write.connection.execute(statement.returning(galleries)).one())
 
 
-def merge_galleries(write: Write, kept: AnyRow, merged: AnyRow) -> None:
+def merge_galleries(write: Write, kept: GalleryRecord, merged: GalleryRecord) -> None:
     if kept.id == merged.id:
         raise ConflictError("same_gallery", "A gallery cannot be merged with itself.")
     connection, theirs = write.connection, people.c.gallery_id == merged.id
@@ -110,7 +118,7 @@ def merge_galleries(write: Write, kept: AnyRow, merged: AnyRow) -> None:
     delete_gallery(write, merged)
 
 
-def empty_gallery(write: Write, gallery: AnyRow) -> None:
+def empty_gallery(write: Write, gallery: GalleryRecord) -> None:
     erase_faces(write, faces.c.gallery_id == gallery.id)
     erase_people(write, people.c.gallery_id == gallery.id)
     # A row's counts are those from before this transaction.
@@ -120,7 +128,7 @@ def empty_gallery(write: Write, gallery: AnyRow) -> None:
     write.audit("empty_gallery", gallery.name)
 
 
-def delete_gallery(write: Write, gallery: AnyRow) -> None:
+def delete_gallery(write: Write, gallery: GalleryRecord) -> None:
     """The default gallery always exists, so it is only emptied."""
     empty_gallery(write, gallery)
     if gallery.name != DEFAULT_GALLERY:
@@ -129,7 +137,9 @@ def delete_gallery(write: Write, gallery: AnyRow) -> None:
         write.audit("delete_gallery", gallery.name)
 
 
-def _check_labels_differ(connection: Connection, kept: AnyRow, merged: AnyRow) -> None:
+def _check_labels_differ(
+    connection: Connection, kept: GalleryRecord, merged: GalleryRecord
+) -> None:
     ours = people.alias()
     alike = exists().where(
         ours.c.gallery_id == kept.id, ours.c.label_bucket == people.c.label_bucket

@@ -10,9 +10,9 @@ from sqlalchemy import Connection, insert, select, update
 
 from faceodds.calls import KeyCall
 from faceodds.errors import ConflictError, NotFoundError
-from faceodds.records import Key, NewKey, Page, Role
+from faceodds.records import Key, NewKey, Page, Paging, Role
 from faceodds.store.galleries import gallery_named
-from faceodds.store.paging import AnyRow, read_page
+from faceodds.store.reading import AnyRow, read_page
 from faceodds.store.tables import galleries, keys
 from faceodds.store.write import Write
 
@@ -73,14 +73,13 @@ def create_key(write: Write, call: KeyCall) -> NewKey:
     return NewKey(**key.model_dump(), key=secret)
 
 
-def list_keys(connection: Connection, *, cursor: str | None, limit: int) -> Page[Key]:
+def list_keys(connection: Connection, paging: Paging) -> Page[Key]:
     return read_page(
         connection,
         select(keys),
         keys.c.id,
         lambda row: _record(connection, row),
-        cursor=cursor,
-        limit=limit,
+        paging,
     )
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, selec
 
 from faceodds.errors import ConflictError, NotFoundError
 from faceodds.labels import checked_metadata
-from faceodds.records import Page, Person
+from faceodds.records import Page, Paging, Person
 from faceodds.store.contents import (
     LABEL,
     LABEL_BYTES,
@@ -21,7 +21,8 @@ from faceodds.store.contents import (
     metadata_content,
 )
 from faceodds.store.faces import NewFace, add_faces, check_room_for_faces, delete_faces
-from faceodds.store.paging import AnyRow, read_page
+from faceodds.store.reading import read_page, typed
+from faceodds.store.records import GalleryRecord, PersonRecord
 from faceodds.store.tables import faces, people
 from faceodds.store.write import Write
 
@@ -30,8 +31,6 @@ _PEOPLE = select(
     people,
     LABEL,
     METADATA,
-    LABEL.label("person"),
-    people.c.uuid.label("person_id"),
     select(func.count()).where(_THEIRS).scalar_subquery().label("faces"),
     select(faces.c.uuid)
     .where(_THEIRS)
@@ -59,9 +58,9 @@ class NewPerson:
     created_at: datetime | None = None
 
 
-def person_labelled(connection: Connection, gallery_id: int, label: str) -> AnyRow | None:
+def person_labelled(connection: Connection, gallery_id: int, label: str) -> PersonRecord | None:
     rows = connection.execute(_IN_BUCKET, {"gallery_id": gallery_id, "bucket": label_bucket(label)})
-    return next((row for row in rows.all() if row.label == label), None)
+    return next((typed(PersonRecord, row) for row in rows.all() if row.label == label), None)
 
 
 def first_taken_label(connection: Connection, gallery_id: int, labels: Sequence[str]) -> str | None:
@@ -74,21 +73,25 @@ def first_taken_label(connection: Connection, gallery_id: int, labels: Sequence[
     return next((row.label for row in connection.execute(query).all() if row.label in wanted), None)
 
 
-def read_person(connection: Connection, gallery_id: int, person_id: str) -> AnyRow:
+def read_person(connection: Connection, gallery_id: int, person_id: str) -> PersonRecord:
     row = connection.execute(_BY_UUID, {"gallery_id": gallery_id, "uuid": person_id}).first()
     if row is None:
         raise NotFoundError("unknown_person", "This gallery has no person with that id.")
-    return row
+    return typed(PersonRecord, row)
+
+
+def everybody_in(connection: Connection, gallery_id: int) -> Sequence[int]:
+    """Their row ids, oldest first."""
+    query = select(people.c.id).where(people.c.gallery_id == gallery_id)
+    return connection.scalars(query.order_by(people.c.id)).all()
 
 
 def list_people(
     connection: Connection,
     gallery_id: int,
-    *,
+    paging: Paging,
     label: str | None = None,
     search: str | None = None,
-    cursor: str | None,
-    limit: int,
 ) -> Page[Person]:
     query = _PEOPLE.where(people.c.gallery_id == gallery_id)
     if label is not None:
@@ -98,19 +101,19 @@ def list_people(
         find = func.instr if connection.dialect.name == "sqlite" else func.pg_catalog.position
         query = query.where(find(LABEL_BYTES, search.casefold().encode()) > 0)
     return read_page(
-        connection, query, people.c.id, Person.model_validate, cursor=cursor, limit=limit
+        connection, query, people.c.id, lambda row: typed(PersonRecord, row).public(), paging
     )
 
 
 def create_person(
-    write: Write, gallery: AnyRow, label: str, metadata: Mapping[str, Any] | None = None
-) -> AnyRow:
+    write: Write, gallery: GalleryRecord, label: str, metadata: Mapping[str, Any] | None = None
+) -> PersonRecord:
     """The caller has checked, in this transaction, that the label is free."""
     (row_id,) = add_people(write, gallery, [NewPerson(label, metadata)])
-    return write.connection.execute(_BY_ID, {"id": row_id}).one()
+    return typed(PersonRecord, write.connection.execute(_BY_ID, {"id": row_id}).one())
 
 
-def add_people(write: Write, gallery: AnyRow, newcomers: Sequence[NewPerson]) -> list[int]:
+def add_people(write: Write, gallery: GalleryRecord, newcomers: Sequence[NewPerson]) -> list[int]:
     """With their faces. The caller has checked that the labels are free, and audits."""
     labels = TEXTS.fill(write, [label_content(person.label) for person in newcomers])
     metadata = TEXTS.fill(write, [metadata_content(person.metadata) for person in newcomers])
@@ -137,8 +140,8 @@ def add_people(write: Write, gallery: AnyRow, newcomers: Sequence[NewPerson]) ->
 
 def update_person(
     write: Write,
-    gallery: AnyRow,
-    person: AnyRow,
+    gallery: GalleryRecord,
+    person: PersonRecord,
     *,
     label: str | None = None,
     metadata: Mapping[str, Any] | None = None,
@@ -169,7 +172,9 @@ def update_person(
         write.connection.execute(update(people).where(theirs).values(values))
 
 
-def merge_people(write: Write, gallery: AnyRow, kept: AnyRow, merged: AnyRow) -> None:
+def merge_people(
+    write: Write, gallery: GalleryRecord, kept: PersonRecord, merged: PersonRecord
+) -> None:
     """`kept` gains the other's faces, the metadata keys that it lacks, and any suspension."""
     if kept.id == merged.id:
         raise ConflictError("same_person", "A person cannot be merged with themselves.")
@@ -189,7 +194,7 @@ def merge_people(write: Write, gallery: AnyRow, kept: AnyRow, merged: AnyRow) ->
     delete_person(write, gallery, merged)
 
 
-def delete_person(write: Write, gallery: AnyRow, person: AnyRow) -> None:
+def delete_person(write: Write, gallery: GalleryRecord, person: PersonRecord) -> None:
     delete_faces(write, gallery.id, person.id)
     erase_people(write, people.c.id == person.id)
     write.added_people[gallery.id] -= 1

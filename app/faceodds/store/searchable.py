@@ -1,21 +1,21 @@
 """The faces that may match, read from the store as templates. A suspended person's are left out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from sqlalchemy import Connection, bindparam, select
 
 from faceodds.index.rows import Faces
-from faceodds.store.contents import FEATURES
+from faceodds.store.contents import EMBEDDING
 from faceodds.store.embeddings import templates_of
-from faceodds.store.paging import AnyRow, read_in_chunks
+from faceodds.store.reading import AnyRow, read_in_chunks
 from faceodds.store.tables import faces, people
 from faceodds_model.model import Model
 
 PEOPLE_PER_CHUNK = 2_000
 _NUMBERS_PER_CHUNK = 2_500_000
 
-VECTORS = select(faces.c.id, faces.c.person_id, FEATURES, faces.c.cues)
+VECTORS = select(faces.c.id, faces.c.person_id, EMBEDDING, faces.c.cues)
 _OF_PEOPLE = (
     VECTORS.join_from(faces, people)
     .where(
@@ -45,6 +45,19 @@ def faces_of_people(
     """Of those among them who are in this gallery, by person and then by face."""
     wanted = {"ids": person_ids, "gallery_id": gallery_id}
     return as_faces(model, connection.execute(_OF_PEOPLE, wanted).all())
+
+
+def first_faces(
+    connection: Connection, model: Model, person_ids: Iterable[int], each: int, enough: int
+) -> Faces:
+    """Up to `each` faces of one person after another, suspended or not, until there are enough."""
+    rows: list[AnyRow] = []
+    for person_id in person_ids:
+        theirs = VECTORS.where(faces.c.person_id == person_id).order_by(faces.c.id)
+        rows += connection.execute(theirs.limit(each)).all()
+        if len(rows) >= enough:
+            break
+    return as_faces(model, rows)
 
 
 def as_faces(model: Model, rows: Sequence[AnyRow]) -> Faces:

@@ -1,6 +1,7 @@
-"""The next encoder's features, which wait beside the present ones until every face has them."""
+"""The next encoder's embeddings, which wait beside the present ones until every face has them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 from sqlalchemy import Connection, bindparam, func, null, select, update
 
@@ -8,8 +9,8 @@ from faceodds.errors import ConflictError
 from faceodds.store.contents import CROP, LABEL, VECTORS
 from faceodds.store.embeddings import pack
 from faceodds.store.faces import NewFace
-from faceodds.store.paging import AnyRow
 from faceodds.store.pgvector import codes
+from faceodds.store.reading import typed
 from faceodds.store.tables import faces, galleries, people
 from faceodds.store.write import Write
 
@@ -17,25 +18,38 @@ _WAITING = faces.c.next_features_slot.is_(None)
 _NOTHING_STAGED = {"next_features_slot": None, "next_cues": None, "next_quality": null()}
 
 
+@dataclass(frozen=True)
+class WaitingFace:
+    """Whose it is, and where."""
+
+    id: int
+    uuid: str
+    gallery_id: int
+    gallery: str
+    person_id: int
+    person_uuid: str
+    label: str
+
+
 def begin_staging(write: Write, encoder: str | None) -> None:
     """What an earlier run staged is kept if it is that encoder's, and otherwise erased."""
-    if write.state["next_encoder"] not in (None, encoder):
+    if write.state.next_encoder not in (None, encoder):
         VECTORS.erase(write, select(faces.c.next_features_slot).where(~_WAITING))
         write.connection.execute(update(faces).where(~_WAITING).values(_NOTHING_STAGED))
-    write.state["next_encoder"] = encoder
+    write.state.next_encoder = encoder
 
 
 def count_waiting(connection: Connection) -> int:
     return connection.execute(select(func.count()).where(_WAITING)).scalar_one()
 
 
-def waiting_crops(connection: Connection, *, after: int, limit: int) -> Sequence[AnyRow]:
+def waiting_crops(connection: Connection, *, after: int, limit: int) -> dict[int, bytes | None]:
+    """By row id, in order."""
     query = select(faces.c.id, CROP).where(_WAITING, faces.c.id > after)
-    return connection.execute(query.order_by(faces.c.id).limit(limit)).all()
+    return dict(connection.execute(query.order_by(faces.c.id).limit(limit)).all())
 
 
-def waiting_faces(connection: Connection) -> Sequence[AnyRow]:
-    """Whose each is, and where."""
+def waiting_faces(connection: Connection) -> list[WaitingFace]:
     query = select(
         *(faces.c[name] for name in ("id", "uuid", "gallery_id", "person_id")),
         people.c.uuid.label("person_uuid"),
@@ -43,7 +57,7 @@ def waiting_faces(connection: Connection) -> Sequence[AnyRow]:
         LABEL,
     )
     query = query.join_from(faces, people).join(galleries).where(_WAITING)
-    return connection.execute(query.order_by(faces.c.id)).all()
+    return [typed(WaitingFace, row) for row in connection.execute(query.order_by(faces.c.id))]
 
 
 def stage(write: Write, encoder: str, encoded: Mapping[int, NewFace]) -> None:
@@ -51,7 +65,7 @@ def stage(write: Write, encoder: str, encoded: Mapping[int, NewFace]) -> None:
     _check_still_staging(write, encoder)
     present = select(faces.c.id).where(faces.c.id.in_(encoded), _WAITING)
     kept = {row_id: encoded[row_id] for row_id in write.connection.scalars(present)}
-    slots = VECTORS.fill(write, [pack(face.features) for face in kept.values()])
+    slots = VECTORS.fill(write, [pack(face.embedding) for face in kept.values()])
     rows = [
         {
             "row_id": row_id,
@@ -75,13 +89,7 @@ def switch_over(write: Write, model: str, encoder: str) -> int:
         quality=faces.c.next_quality,
         **_NOTHING_STAGED,
     )
-    write.state.update(
-        model=model,
-        encoder=encoder,
-        running_model=model,
-        running_fingerprint=None,
-        next_encoder=None,
-    )
+    write.state.move_to(model, encoder)
     codes.discard_all(write)
     write.audit("reencode", detail=encoder)
     write.everything_changed()
@@ -89,7 +97,7 @@ def switch_over(write: Write, model: str, encoder: str) -> int:
 
 
 def _check_still_staging(write: Write, encoder: str) -> None:
-    if write.state["next_encoder"] != encoder:
+    if write.state.next_encoder != encoder:
         raise ConflictError(
             "reencode_overtaken", "Another reencode, or a restore, has run on the store meanwhile."
         )

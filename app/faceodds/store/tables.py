@@ -114,7 +114,7 @@ faces = Table(
     Index("faces_by_gallery", "gallery_id", "id"),
 )
 
-# Apart from one another, so that start-up reads no JPEG and a search by label no features.
+# Apart from one another, so that start-up reads no JPEG and a search by label no embeddings.
 texts, vectors, crops = (
     Table(name, metadata, _id(), Column("content", LargeBinary, nullable=False))
     for name in ("texts", "vectors", "crops")

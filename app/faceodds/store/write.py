@@ -9,6 +9,8 @@ from sqlalchemy import Connection, Table, bindparam, delete, update
 
 from faceodds.errors import UnavailableError
 from faceodds.store.backends.postgres import copy_rows
+from faceodds.store.reading import typed
+from faceodds.store.state import State
 from faceodds.store.tables import audit, changes, galleries, state
 
 # A cache that is further behind than this many ids loads everything again.
@@ -48,13 +50,13 @@ class Write:
         self.added_people: Counter[int] = Counter()
         self.added_faces: Counter[int] = Counter()
         self._key_id = key_id
-        self.state = connection.execute(_LOCK).one()._asdict()  # saved at the end
+        self.state = typed(State, connection.execute(_LOCK).one())  # saved at the end
         self.changes: dict[tuple[int | None, int | None], None] = {}
         self._actions: list[dict[str, Any]] = []
 
     def new_id(self) -> int:
-        self.state["last_id"] += 1
-        return int(self.state["last_id"])
+        self.state.last_id += 1
+        return self.state.last_id
 
     def insert(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
         if len(rows) >= _COPY_FROM_ROWS and not self.on_sqlite:
@@ -63,14 +65,14 @@ class Write:
             self.connection.execute(table.insert(), rows)
 
     def bind_encoder(self, model: str, encoder: str) -> None:
-        """Call before storing features. The first call ties the store to that encoder."""
-        check_fingerprint(self.state["encoder"], encoder)
-        if self.state["encoder"] is None:
-            self.state.update(model=model, encoder=encoder)
+        """Call before storing embeddings. The first call ties the store to that encoder."""
+        check_fingerprint(self.state.encoder, encoder)
+        if self.state.encoder is None:
+            self.state.model, self.state.encoder = model, encoder
 
     def everything_changed(self) -> None:
         """Outrun the change log, so that every cache loads the store anew."""
-        self.state["last_id"] += CHANGE_LOG_SPAN
+        self.state.last_id += CHANGE_LOG_SPAN
         self.changes.clear()
         self.catalogue_changed()
 
@@ -116,7 +118,7 @@ class Write:
         self.insert(audit, self._actions)
         if self.changes:
             self._log_changes()
-        self.connection.execute(_SAVE_STATE, self.state)
+        self.connection.execute(_SAVE_STATE, vars(self.state))
 
     def _log_changes(self) -> None:
         rows = [
@@ -124,8 +126,8 @@ class Write:
             for gallery_id, person_id in self.changes
         ]
         self.insert(changes, rows)
-        previous, version = self.state["version"], self.state["last_id"]
-        self.state["version"] = version
+        previous, version = self.state.version, self.state.last_id
+        self.state.version = version
         if version // _PRUNE_EVERY > previous // _PRUNE_EVERY:
             self.connection.execute(
                 delete(changes).where(changes.c.id <= version - CHANGE_LOG_SPAN)

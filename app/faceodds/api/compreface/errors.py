@@ -6,7 +6,7 @@ from fastapi.responses import JSONResponse
 
 from faceodds.api.compreface.replies import Fault
 from faceodds.api.problems import problem_for
-from faceodds.errors import TryAgainError
+from faceodds.errors import FaceoddsError, TryAgainError
 
 _NO_FACE = (400, 28)
 # By our code. Double Take reads 28 as "no faces", and anything else as an error.
@@ -32,12 +32,11 @@ _TRANSLATED = {
 }
 # For the rest, by our status. CompreFace has no roles or rate limits, so those keep their status.
 _BY_STATUS = {400: (400, 26), 409: (400, 26), 422: (400, 26), 403: (403, 10), 503: (503, 41)}
-# Our own messages name fields that this API lacks.
+# In CompreFace's own terms.
 _MESSAGES = {
     "not_this_person": "The face is clearly not that of this subject's other examples.",
     "several_faces": "More than one face is in the image.",
 }
-_NATIVE_ADVICE = ", or set check_quality to false"
 
 
 def reply_with_fault(error: Exception) -> Response:
@@ -46,6 +45,8 @@ def reply_with_fault(error: Exception) -> Response:
     if isinstance(error, RequestValidationError) and error.errors()[0]["type"] == "missing":
         code = "missing_parameter" if error.errors()[0]["loc"][0] == "query" else "missing_field"
     status, number = _TRANSLATED.get(code) or _BY_STATUS.get(problem.status, (problem.status, 0))
-    message = _MESSAGES.get(code, problem.detail).replace(_NATIVE_ADVICE, "")
+    message = problem.detail
+    if isinstance(error, FaceoddsError) and error.hint:  # Hints name fields that this API lacks.
+        message = _MESSAGES.get(code, f"{error.cause}.")
     headers = {"Retry-After": str(error.retry_after)} if isinstance(error, TryAgainError) else None
     return JSONResponse(Fault(message=message, code=number).model_dump(), status, headers)

@@ -6,21 +6,18 @@ from uuid import UUID
 
 from fastapi import Body, Query, Request, Response
 
-from faceodds.api.compreface.faces import Sighting
+from faceodds.api.compreface.faces import ImageFaces
 from faceodds.api.compreface.replies import Deleted, Example, Examples
-from faceodds.api.compreface.route import CompreFaceRouter, gallery_of
+from faceodds.api.compreface.route import CompreFaceRouter
 from faceodds.api.compreface.uploads import Upload, answer, takes
 from faceodds.api.guard import CurrentCaller, needs
 from faceodds.api.routes.faces import JpegResponse
 from faceodds.calls import EnrollCall
 from faceodds.errors import InvalidInputError, NotFoundError
 from faceodds.labels import clean_label
+from faceodds.management import faces, subjects
 from faceodds.matching.enroll import enroll
-from faceodds.records import EXAMPLE_FACE_ID, Role
-from faceodds.store import faces, people
-from faceodds.store.compreface import faces_from, person_named
-from faceodds.store.paging import AnyRow
-from faceodds.store.write import Write
+from faceodds.records import EXAMPLE_FACE_ID, Role, StoredFace
 
 _LARGEST_PAGE = 2000
 _FACES = "/recognition/faces"
@@ -44,23 +41,22 @@ def _add_example(upload: Upload) -> Example:
     caller, options = upload.caller, upload.options
     if options.subject is None:
         raise InvalidInputError("missing_parameter", "Name the subject: ?subject=NAME.")
-    label, gallery = clean_label(options.subject), gallery_of(caller)
-    with caller.service.database.read() as connection:
-        known = person_named(connection, gallery.id, label)
+    label, gallery = clean_label(options.subject), caller.own_gallery()
+    label = subjects.label_for(gallery, label)
     # A caller's own threshold may rule out the faces behind the subject's.
     is_sifted = False
     if "det_prob_threshold" in options.model_fields_set:
-        seen = Sighting(upload)
+        seen = ImageFaces(upload)
         seen.require_one_face()
         is_sifted = seen.is_largest and not options.limit
     call = EnrollCall(
         gallery=gallery.name,
-        person=known.label if known else label,
+        person=label,
         image=upload.image(),
         is_crop=not options.detect_faces,
         face="largest" if is_sifted else "only",
     )
-    return Example(image_id=enroll(caller, call).face_id, subject=options.subject)
+    return Example(image_id=enroll(upload.service, caller, call).face_id, subject=options.subject)
 
 
 @router.get(_FACES, summary="List the examples, oldest first")
@@ -72,8 +68,7 @@ def list_examples(
     subject: Annotated[str, Query(description="Only those of this exact name.")] = "",
 ) -> Examples:
     size, label = min(size, _LARGEST_PAGE), clean_label(subject) if subject.strip() else None
-    with caller.service.database.snapshot() as connection:
-        rows, total = faces_from(connection, gallery_of(caller).id, label, page * size, size)
+    rows, total = subjects.list_examples(caller.own_gallery(), label, page * size, size)
     return Examples(
         faces=[Example(image_id=face_id, subject=person) for face_id, person in rows],
         page_number=page,
@@ -89,10 +84,7 @@ def delete_examples_of(caller: CurrentCaller, subject: str = "") -> Deleted:
     """`subject` is required: without it nothing is deleted."""
     if not subject.strip():
         raise InvalidInputError("bad_label", "Name the subject: ?subject=NAME.")
-    with caller.write_to(gallery_of(caller).name) as (write, gallery):
-        person = person_named(write.connection, gallery.id, clean_label(subject))
-        if person is not None:
-            people.delete_person(write, gallery, person)
+    person = subjects.delete_subject(caller.own_gallery(), clean_label(subject))
     return Deleted(deleted=person.faces if person else 0)
 
 
@@ -100,8 +92,7 @@ def delete_examples_of(caller: CurrentCaller, subject: str = "") -> Deleted:
 @needs(Role.ENROLL)
 def delete_example(caller: CurrentCaller, image_id: UUID) -> Example:
     """The subject stays."""
-    with caller.write_to(gallery_of(caller).name) as (write, gallery):
-        return _delete_example(write, gallery, image_id)
+    return _example(faces.delete_face(caller.own_gallery(), None, str(image_id)))
 
 
 @router.post(f"{_FACES}/delete", summary="Delete several examples")
@@ -111,18 +102,10 @@ def delete_examples(
     image_ids: Annotated[list[UUID], Body(max_length=_LARGEST_PAGE, examples=[[EXAMPLE_FACE_ID]])],
 ) -> list[Example]:
     """Unknown ids are passed over."""
-    deleted = []
-    with caller.write_to(gallery_of(caller).name) as (write, gallery):
-        for image_id in image_ids:
-            with suppress(NotFoundError):
-                deleted.append(_delete_example(write, gallery, image_id))
-    return deleted
+    return list(map(_example, faces.delete_faces(caller.own_gallery(), map(str, image_ids))))
 
 
-def _delete_example(write: Write, gallery: AnyRow, image_id: UUID) -> Example:
-    face = faces.read_face(write.connection, gallery.id, None, str(image_id))
-    person = people.read_person(write.connection, gallery.id, face.person_id)
-    faces.delete_face(write, gallery, person, face)
+def _example(face: StoredFace) -> Example:
     return Example(image_id=face.face_id, subject=face.person)
 
 
@@ -136,8 +119,7 @@ def _delete_example(write: Write, gallery: AnyRow, image_id: UUID) -> Example:
 @needs(Role.ENROLL)
 def read_image(caller: CurrentCaller, image_id: UUID) -> JpegResponse:
     """The face's crop, since the photo is never kept. The body is empty if there is none."""
-    gallery_id = gallery_of(caller).id
-    with suppress(NotFoundError), caller.service.database.read() as connection:
-        face = faces.read_face(connection, gallery_id, None, str(image_id))
-        return JpegResponse(faces.read_crop(connection, face))
+    gallery = caller.own_gallery()
+    with suppress(NotFoundError):
+        return JpegResponse(faces.read_crop(gallery, None, str(image_id)))
     return JpegResponse()

@@ -8,9 +8,9 @@ from typing import Any
 from faceodds.api.compreface.replies import Corners
 from faceodds.api.compreface.uploads import Upload
 from faceodds.calls import PhotoCall
+from faceodds.engine.probes import Probe
 from faceodds.errors import InvalidInputError
 from faceodds.faces.face import Face
-from faceodds.matching.probes import Probe, encode_faces, find_faces, probes_of
 from faceodds.results import Pose
 
 FACE_OPTIONS = ("limit", "det_prob_threshold", "face_plugins", "status", "detect_faces")
@@ -20,17 +20,17 @@ _WIDER, _TALLER = 1.44, 1.2
 _LOWEST_PROBABILITY = 0.8
 
 
-class Sighting:
+class ImageFaces:
     """One image's faces, largest first. There is at least one."""
 
     def __init__(self, upload: Upload, name: str = "file") -> None:
-        self._caller, self._options = upload.caller, upload.options
+        self._reader, self._options = upload.service.probes, upload.options
         self._times: dict[str, float] = {}
         options = upload.options
         call = PhotoCall(image=upload.image(name), is_crop=not options.detect_faces)
         takes_largest = options.limit == 1 and options.det_prob_threshold <= _LOWEST_PROBABILITY
         with self._timing("detector"):
-            found = find_faces(upload.caller.service, call, "largest" if takes_largest else "all")
+            found = self._reader.find(call, "largest" if takes_largest else "all")
         self.is_largest = bool(found) and self._passes(found[0])
         self.faces = list(filter(self._passes, found))[: options.limit or None]
         if not self.faces:
@@ -42,7 +42,7 @@ class Sighting:
 
     def probes(self, *, mirror: bool) -> list[Probe]:
         with self._timing("calculator"):
-            return probes_of(self._caller, self.faces, mirror=mirror)
+            return self._reader.of_faces(self.faces, mirror=mirror)
 
     def described(self) -> list[dict[str, Any]]:
         """The fields of `FoundFace` for each face."""
@@ -50,8 +50,8 @@ class Sighting:
         fields: list[dict[str, Any]] = [{"box": self._corners(face)} for face in self.faces]
         if "calculator" in plugins:
             with self._timing("calculator"):
-                features = encode_faces(self._caller.service, self.faces, mirror=True)
-            for face_fields, embedding in zip(fields, features.tolist(), strict=True):
+                embeddings = self._reader.embed(self.faces, mirror=True)
+            for face_fields, embedding in zip(fields, embeddings.tolist(), strict=True):
                 face_fields["embedding"] = embedding
         for face_fields, face in zip(fields, self.faces, strict=True):
             if "landmarks" in plugins:
@@ -63,7 +63,7 @@ class Sighting:
         return fields
 
     def versions(self) -> dict[str, str] | None:
-        name = f"faceodds.{self._caller.service.model.name}"
+        name = f"faceodds.{self._reader.model.name}"
         return dict.fromkeys(self._times, name) if self._options.status else None
 
     def _passes(self, face: Face) -> bool:

@@ -5,7 +5,7 @@ from uuid import UUID
 from fastapi import Request, Response
 
 from faceodds.api.compreface import scoring
-from faceodds.api.compreface.faces import FACE_OPTIONS, Sighting
+from faceodds.api.compreface.faces import FACE_OPTIONS, ImageFaces
 from faceodds.api.compreface.replies import (
     ComparedEmbedding,
     ComparedFace,
@@ -40,8 +40,8 @@ async def recognize(request: Request) -> Response:
     """A stranger gets the nearest subjects too: go by `similarity`."""
 
     def work(upload: Upload) -> Results[RecognizedFace]:
-        seen, count = Sighting(upload), upload.options.prediction_count
-        nearest = scoring.nearest_subjects(upload.caller, seen.probes(mirror=False), count)
+        seen, count = ImageFaces(upload), upload.options.prediction_count
+        nearest = scoring.nearest_subjects(upload, seen.probes(mirror=False), count)
         faces = [
             RecognizedFace(**face, subjects=subjects)
             for face, subjects in zip(seen.described(), nearest, strict=True)
@@ -61,8 +61,8 @@ async def verify_example(request: Request, image_id: UUID) -> Response:
     """`subject` is the example's owner, whatever the `similarity`."""
 
     def work(upload: Upload) -> Results[VerifiedFace]:
-        seen = Sighting(upload)
-        verdicts = scoring.against_example(upload.caller, seen.probes(mirror=True), image_id)
+        seen = ImageFaces(upload)
+        verdicts = scoring.against_example(upload, seen.probes(mirror=True), image_id)
         faces = [
             VerifiedFace(**face, **vars(verdict))
             for face, verdict in zip(seen.described(), verdicts, strict=True)
@@ -82,7 +82,7 @@ async def detect(request: Request) -> Response:
     """Largest first. An image with no face is an error, with the code 28."""
 
     def work(upload: Upload) -> Results[FoundFace]:
-        seen = Sighting(upload)
+        seen = ImageFaces(upload)
         faces = [FoundFace(**face) for face in seen.described()]
         return Results(result=faces, plugins_versions=seen.versions())
 
@@ -99,11 +99,11 @@ async def verify(request: Request) -> Response:
     """`face_matches` holds every face of the target, matching or not."""
 
     def work(upload: Upload) -> Results[FacePairs]:
-        source = Sighting(upload, "source_image")
+        source = ImageFaces(upload, "source_image")
         source.require_one_face()
-        target = Sighting(upload, "target_image")
+        target = ImageFaces(upload, "target_image")
         (probe,) = source.probes(mirror=True)
-        values = scoring.against_each(upload.caller, probe, target.probes(mirror=True))
+        values = scoring.against_each(upload, probe, target.probes(mirror=True))
         pairs = FacePairs(
             source_image_face=FoundFace(**source.described()[0]),
             face_matches=[
@@ -128,8 +128,8 @@ async def recognize_embeddings(request: Request) -> Response:
 
     def work(upload: Upload) -> Results[RecognizedEmbedding]:
         embeddings = upload.embeddings(EmbeddingsBody).embeddings
-        probes = scoring.probes_from(upload.caller, embeddings)
-        nearest = scoring.nearest_subjects(upload.caller, probes, upload.options.prediction_count)
+        probes = scoring.probes_from(upload, embeddings)
+        nearest = scoring.nearest_subjects(upload, probes, upload.options.prediction_count)
         return Results(
             result=[
                 RecognizedEmbedding(embedding=embedding, similarities=subjects)
@@ -151,8 +151,8 @@ async def verify_embeddings_with_example(request: Request, image_id: UUID) -> Re
 
     def work(upload: Upload) -> Results[ComparedEmbedding]:
         embeddings = upload.embeddings(EmbeddingsBody).embeddings
-        probes = scoring.probes_from(upload.caller, embeddings)
-        verdicts = scoring.against_example(upload.caller, probes, image_id)
+        probes = scoring.probes_from(upload, embeddings)
+        verdicts = scoring.against_example(upload, probes, image_id)
         return Results(result=scoring.best_first(embeddings, [v.similarity for v in verdicts]))
 
     return await answer(request, work)
@@ -169,8 +169,8 @@ async def verify_embeddings(request: Request) -> Response:
 
     def work(upload: Upload) -> Results[ComparedEmbedding]:
         body = upload.embeddings(EmbeddingPairsBody)
-        source, *targets = scoring.probes_from(upload.caller, [body.source, *body.targets])
-        values = scoring.against_each(upload.caller, source, targets)
+        source, *targets = scoring.probes_from(upload, [body.source, *body.targets])
+        values = scoring.against_each(upload, source, targets)
         return Results(result=scoring.best_first(body.targets, values))
 
     return await answer(request, work)

@@ -7,13 +7,10 @@ from typing import Any
 from fastapi import APIRouter, Request, Response, Security
 from fastapi.security import APIKeyHeader
 
-from faceodds.access.caller import Caller
 from faceodds.api.compreface.errors import reply_with_fault
 from faceodds.api.compreface.replies import Fault
 from faceodds.api.guard import GuardedRoute
-from faceodds.engine.gallery_cache import LiveGallery
-from faceodds.errors import ForbiddenError, InvalidInputError, UnauthorizedError
-from faceodds.records import DEFAULT_GALLERY
+from faceodds.errors import InvalidInputError, UnauthorizedError
 
 ROOT = "/api/v1"
 TAG = "CompreFace"
@@ -73,18 +70,3 @@ class CompreFaceRouter(APIRouter):
         super().add_api_route(path, endpoint, **options)
         options["include_in_schema"] = False
         super().add_api_route(f"{path}/", endpoint, **options)
-
-
-def gallery_of(caller: Caller) -> LiveGallery:
-    """The gallery that the key is tied to; for any other key, the default one."""
-    allowed, galleries = caller.grant.gallery_ids, caller.service.cache.galleries
-    if allowed is None or galleries[DEFAULT_GALLERY].id in allowed:
-        return caller.gallery(DEFAULT_GALLERY)
-    if len(allowed) > 1:
-        raise ForbiddenError(
-            "gallery_not_allowed", "This API has no way to choose among a key's several galleries."
-        )
-    for gallery in galleries.values():
-        if gallery.id in allowed:
-            return gallery
-    raise UnauthorizedError("unknown_gallery", "This key's gallery has been deleted.")

@@ -2,25 +2,22 @@
 
 from uuid import UUID
 
-from faceodds.access.caller import Caller
 from faceodds.api.compreface.replies import ComparedEmbedding, NearSubject
-from faceodds.api.compreface.route import gallery_of
 from faceodds.api.compreface.similarity import similarity
+from faceodds.api.compreface.uploads import Upload
 from faceodds.calls import FaceCall, Scoring
+from faceodds.engine.probes import Probe
 from faceodds.limits import MAX_CANDIDATES
 from faceodds.matching.identify import identify_probes
-from faceodds.matching.probes import Probe, read_one_probe
-from faceodds.matching.verify import judge
+from faceodds.matching.inputs import read_one_probe
+from faceodds.matching.verify import compare_probes, verify_against_face
 from faceodds.results import Verdict
-from faceodds.store.embeddings import templates_of
-from faceodds.store.faces import read_face, vectors_of
-from faceodds.store.people import read_person
 from faceodds_model.decision import default_false_match_rate
 
 
-def nearest_subjects(caller: Caller, probes: list[Probe], count: int) -> list[list[NearSubject]]:
-    gallery, limit = gallery_of(caller), min(count, MAX_CANDIDATES)
-    faces = identify_probes(caller, gallery, probes, Scoring(), limit)
+def nearest_subjects(upload: Upload, probes: list[Probe], count: int) -> list[list[NearSubject]]:
+    gallery, limit = upload.caller.own_gallery(), min(count, MAX_CANDIDATES)
+    faces = identify_probes(upload.service, gallery, probes, Scoring(), limit)
     max_rate = gallery.max_false_match_rate or default_false_match_rate(gallery.index.people)
     return [
         [
@@ -34,40 +31,21 @@ def nearest_subjects(caller: Caller, probes: list[Probe], count: int) -> list[li
     ]
 
 
-def against_example(caller: Caller, probes: list[Probe], image_id: UUID) -> list[NearSubject]:
-    """Against that one face, not its person's others."""
-    model, gallery = caller.service.model, gallery_of(caller)
-    with caller.service.database.snapshot() as connection:
-        face = read_face(connection, gallery.id, None, str(image_id))
-        person = read_person(connection, gallery.id, face.person_id)
-        template = templates_of(
-            model, [v for v in vectors_of(connection, person) if v.id == face.id]
-        )
-    verdicts = [
-        judge(model, probe, template, Scoring(), gallery, may_match=not person.suspended)[0]
-        for probe in probes
-    ]
-    decisions = [(face.person_id, face.face_id, verdict.match) for verdict in verdicts]
-    caller.record_decisions(gallery, "verify", decisions)
-    return [NearSubject(subject=face.person, similarity=_of(verdict)) for verdict in verdicts]
+def against_example(upload: Upload, probes: list[Probe], image_id: UUID) -> list[NearSubject]:
+    gallery = upload.caller.own_gallery()
+    label, verdicts = verify_against_face(upload.service, gallery, probes, str(image_id))
+    return [NearSubject(subject=label, similarity=_of(verdict)) for verdict in verdicts]
 
 
-def against_each(caller: Caller, source: Probe, targets: list[Probe]) -> list[float]:
-    model = caller.service.model
-    verdicts = [
-        judge(model, source, target.template[None], Scoring(), None, may_match=target.usable)[0]
-        for target in targets
-    ]
-    for verdict in verdicts:
-        caller.service.metrics.decided("compare", matched=verdict.match)
-    return [_of(verdict) for verdict in verdicts]
+def against_each(upload: Upload, source: Probe, targets: list[Probe]) -> list[float]:
+    return [_of(compare_probes(upload.service, source, target, Scoring())) for target in targets]
 
 
-def probes_from(caller: Caller, embeddings: list[list[float]]) -> list[Probe]:
+def probes_from(upload: Upload, embeddings: list[list[float]]) -> list[Probe]:
     """This API cannot name an encoder, so only the numbers themselves can be checked."""
-    encoder = caller.service.model.encoder_fingerprint
+    encoder = upload.service.model.encoder_fingerprint
     calls = (FaceCall(embedding=embedding, encoder=encoder) for embedding in embeddings)
-    return [read_one_probe(caller, call, "only") for call in calls]
+    return [read_one_probe(upload.service.probes, upload.caller, call, "only") for call in calls]
 
 
 def best_first(embeddings: list[list[float]], values: list[float]) -> list[ComparedEmbedding]:

@@ -9,11 +9,15 @@ from fastapi import Request, Response
 from pydantic import ConfigDict, Field, field_validator
 
 from faceodds.access.caller import Caller
-from faceodds.api.bodies import JSON, MULTIPART, media_type, parse_json_object, receive_parts
+from faceodds.api.bodies import (
+    JSON,
+    MULTIPART,
+    receive_body,
+)
 from faceodds.api.compreface.replies import Reply
-from faceodds.api.guard import current_caller
-from faceodds.api.runtime import runtime_of
+from faceodds.api.guard import reply_from_worker
 from faceodds.calls import Call, Embedding, from_base64
+from faceodds.engine.service import Service
 from faceodds.errors import InvalidInputError, UnsupportedMediaError
 from faceodds.limits import MAX_BATCH_ITEMS
 from faceodds.records import Role
@@ -70,6 +74,7 @@ Body = TypeVar("Body", bound=Lenient)
 
 @dataclass(frozen=True)
 class Upload:
+    service: Service
     caller: Caller
     options: Options
     fields: Mapping[str, Any]
@@ -95,22 +100,18 @@ class Upload:
 
 
 async def answer(request: Request, work: Callable[[Upload], Reply], status: int = 200) -> Response:
-    is_json = media_type(request) == JSON
-    if not is_json and media_type(request) != MULTIPART:
-        raise UnsupportedMediaError("unsupported_body", f"Send {MULTIPART} or {JSON}.")
-    text = await request.body() if is_json else b""
-    parts = {} if is_json else await receive_parts(request)
+    body = await receive_body(request)
+    is_json = body.json is not None
 
-    def reply() -> str:
-        caller = current_caller(request)
-        given = {**parts, **request.query_params}
+    def reply(service: Service, caller: Caller) -> str:
+        given = {**body.parts, **request.query_params}
         options = Options.parse({k: v for k, v in given.items() if v or k == "subject"})
         if "calculator" in options.plugins:
             caller.require(Role.ENROLL, "The plugin calculator")
-        upload = Upload(caller, options, parse_json_object(text) if is_json else parts, is_json)
+        upload = Upload(service, caller, options, body.fields() if is_json else body.parts, is_json)
         return work(upload).model_dump_json(exclude_none=True)
 
-    return Response(await runtime_of(request).workers.run(reply), status, media_type=JSON)
+    return await reply_from_worker(request, reply, status)
 
 
 def takes(summary: str, body: tuple[str, ...] | type[Lenient], *options: str) -> dict[str, Any]:

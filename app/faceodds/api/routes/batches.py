@@ -7,12 +7,13 @@ from fastapi import Request, Response
 from pydantic import Field
 
 from faceodds.access.caller import Caller
-from faceodds.api.bodies import JSON, Fields, receive_fields
+from faceodds.api.bodies import JSON, Fields, receive_call
 from faceodds.api.guard import current_caller, guarded_router, needs
 from faceodds.api.openapi import documented
 from faceodds.api.problems import problem_for
-from faceodds.api.runtime import runtime_of
+from faceodds.api.runtime import CurrentService, runtime_of
 from faceodds.calls import EnrollCall, IdentifyCall, InGallery
+from faceodds.engine.service import Service
 from faceodds.errors import FaceoddsError, InvalidInputError, TryAgainError
 from faceodds.limits import MAX_BATCH_ITEMS
 from faceodds.matching.enroll import Pending, prepare_enrollment, store_enrollments
@@ -40,13 +41,15 @@ class BatchCall(InGallery, Generic[Item]):
     **documented("Enroll many faces", 404, 507, call=BatchCall[EnrollCall]),
 )
 @needs(Role.ENROLL, photos=MAX_BATCH_ITEMS)
-async def enroll_batch(request: Request) -> Response:
+async def enroll_batch(request: Request, service: CurrentService) -> Response:
     """The faces that pass are stored in one transaction; each of the others gets a problem."""
     caller, gallery, prepared = await _for_each(request, EnrollCall, prepare_enrollment)
 
     def store() -> str:
         pending = [one for one in prepared if isinstance(one, Pending)]
-        stored = iter(store_enrollments(caller, gallery, pending) if pending else ())
+        stored = iter(
+            store_enrollments(service, caller.gallery(gallery), pending) if pending else ()
+        )
         return _reply([next(stored) if isinstance(one, Pending) else one for one in prepared])
 
     return Response(await runtime_of(request).workers.run(store), media_type=JSON)
@@ -66,12 +69,12 @@ async def identify_batch(request: Request) -> Response:
 
 
 async def _for_each(
-    request: Request, call: type[ItemCall], use_case: Callable[[Caller, ItemCall], Result]
+    request: Request, call: type[ItemCall], use_case: Callable[[Service, Caller, ItemCall], Result]
 ) -> tuple[Caller, str, list[Result | Exception]]:
-    workers = runtime_of(request).workers
-    fields = await receive_fields(request)
+    service, workers = runtime_of(request).service, runtime_of(request).workers
+    body = await receive_call(request)
     caller, batch = await workers.run(
-        lambda: (current_caller(request), BatchCall[Fields].parse(fields()))
+        lambda: (current_caller(request), BatchCall[Fields].parse(body.fields()))
     )
     caller.gallery(batch.gallery)
     shared = {"gallery": batch.gallery, "encoder": batch.encoder}
@@ -80,7 +83,7 @@ async def _for_each(
         try:
             if item.get("gallery", batch.gallery) != batch.gallery:
                 raise InvalidInputError("invalid_field", "gallery: Give it once, beside `items`.")
-            return use_case(caller, call.parse(shared | item))
+            return use_case(service, caller, call.parse(shared | item))
         except TryAgainError:
             raise
         except FaceoddsError as error:

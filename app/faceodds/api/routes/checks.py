@@ -6,11 +6,11 @@ from fastapi import Path, Request
 
 from faceodds.api.guard import CurrentCaller, guarded_router, needs
 from faceodds.api.openapi import documented
-from faceodds.api.parameters import ID_PATTERN, PAGE_SIZE, Cursor, GalleryPath, PageSize
+from faceodds.api.parameters import ID_PATTERN, GalleryPath, PageQuery
 from faceodds.api.runtime import runtime_of
 from faceodds.checks import EXAMPLE_CHECK_ID, Check, CheckCall, DuplicateGroup, Misfit
+from faceodds.duplicates import checks
 from faceodds.records import Page, Role
-from faceodds.store import checks, findings
 
 CheckPath = Annotated[str, Path(pattern=ID_PATTERN, examples=[EXAMPLE_CHECK_ID])]
 
@@ -25,28 +25,21 @@ def start_check(
     request: Request, caller: CurrentCaller, gallery: GalleryPath, call: CheckCall | None = None
 ) -> Check:
     """Read the check until its `state` is `done`, then list its findings. It changes nothing."""
-    with caller.write_to(gallery) as (write, row):
-        check = checks.queue_check(write, row, (call or CheckCall()).max_false_pairs)
-    runtime_of(request).check_runner.wake()
-    return Check.model_validate(check)
+    check = checks.start_check(caller.gallery(gallery), call or CheckCall())
+    runtime_of(request).background.wake()
+    return check
 
 
 @router.get("", **documented("List a gallery's latest checks, newest first", 404))
 @needs(Role.ENROLL)
-def list_checks(
-    caller: CurrentCaller, gallery: GalleryPath, cursor: Cursor = None, limit: PageSize = PAGE_SIZE
-) -> Page[Check]:
-    gallery_id = caller.gallery(gallery).id
-    with caller.service.database.read() as connection:
-        return checks.list_checks(connection, gallery_id, cursor=cursor, limit=limit)
+def list_checks(caller: CurrentCaller, gallery: GalleryPath, paging: PageQuery) -> Page[Check]:
+    return checks.list_checks(caller.gallery(gallery), paging)
 
 
 @router.get("/{check_id}", **documented("Read a check's progress", 404))
 @needs(Role.ENROLL)
 def read_check(caller: CurrentCaller, gallery: GalleryPath, check_id: CheckPath) -> Check:
-    gallery_id = caller.gallery(gallery).id
-    with caller.service.database.read() as connection:
-        return Check.model_validate(checks.read_check(connection, gallery_id, check_id))
+    return checks.read_check(caller.gallery(gallery), check_id)
 
 
 @router.delete(
@@ -54,8 +47,7 @@ def read_check(caller: CurrentCaller, gallery: GalleryPath, check_id: CheckPath)
 )
 @needs(Role.ENROLL)
 def delete_check(caller: CurrentCaller, gallery: GalleryPath, check_id: CheckPath) -> None:
-    with caller.write_to(gallery) as (write, row):
-        checks.delete_check(write, checks.read_check(write.connection, row.id, check_id))
+    checks.delete_check(caller.gallery(gallery), check_id)
 
 
 @router.get(
@@ -64,17 +56,10 @@ def delete_check(caller: CurrentCaller, gallery: GalleryPath, check_id: CheckPat
 )
 @needs(Role.ENROLL)
 def list_duplicates(
-    caller: CurrentCaller,
-    gallery: GalleryPath,
-    check_id: CheckPath,
-    cursor: Cursor = None,
-    limit: PageSize = PAGE_SIZE,
+    caller: CurrentCaller, gallery: GalleryPath, check_id: CheckPath, paging: PageQuery
 ) -> Page[DuplicateGroup]:
     """Labels are today's. People who have since been merged or deleted drop out."""
-    gallery_id = caller.gallery(gallery).id
-    with caller.service.database.snapshot() as connection:
-        check = checks.read_done_check(connection, gallery_id, check_id)
-        return findings.list_duplicates(connection, check, cursor=cursor, limit=limit)
+    return checks.list_duplicates(caller.gallery(gallery), check_id, paging)
 
 
 @router.get(
@@ -82,14 +67,7 @@ def list_duplicates(
 )
 @needs(Role.ENROLL)
 def list_misfits(
-    caller: CurrentCaller,
-    gallery: GalleryPath,
-    check_id: CheckPath,
-    cursor: Cursor = None,
-    limit: PageSize = PAGE_SIZE,
+    caller: CurrentCaller, gallery: GalleryPath, check_id: CheckPath, paging: PageQuery
 ) -> Page[Misfit]:
     """Faces that have since been moved or deleted drop out."""
-    gallery_id = caller.gallery(gallery).id
-    with caller.service.database.snapshot() as connection:
-        check = checks.read_done_check(connection, gallery_id, check_id)
-        return findings.list_misfits(connection, check, cursor=cursor, limit=limit)
+    return checks.list_misfits(caller.gallery(gallery), check_id, paging)

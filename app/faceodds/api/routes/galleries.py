@@ -4,31 +4,13 @@ from pydantic import Field
 
 from faceodds.api.guard import CurrentCaller, guarded_router, needs
 from faceodds.api.openapi import documented
-from faceodds.api.parameters import PAGE_SIZE, Cursor, GalleryPath, PageSize
-from faceodds.calls import Call, GalleryName, Rate
+from faceodds.api.parameters import GalleryPath, PageQuery
+from faceodds.api.runtime import CurrentService
+from faceodds.calls import Call, GalleryChanges, GalleryName, NewGallery
+from faceodds.management import galleries
 from faceodds.records import Gallery, Page, Role
-from faceodds.store import galleries
 
 router = guarded_router("Galleries", "/galleries")
-
-
-class NewGallery(Call):
-    name: GalleryName = Field(examples=["staff"])
-    """Letters, digits, `_`, `.` and `-`, since it goes in URLs."""
-    max_false_match_rate: Rate | None = Field(default=None, examples=[None])
-    keep_crops: bool = True
-    audit_decisions: bool = False
-
-
-class GalleryChanges(Call):
-    """What is left out stays as it is."""
-
-    name: GalleryName | None = Field(default=None, examples=[None])
-    max_false_match_rate: Rate | None = Field(default=None, examples=[0.0001])
-    """Null goes back to the default."""
-    keep_crops: bool | None = None
-    """False also deletes the crops that the gallery has."""
-    audit_decisions: bool | None = None
 
 
 class GalleryMerge(Call):
@@ -39,47 +21,34 @@ class GalleryMerge(Call):
 @router.get("", **documented("List the galleries that this key may use"))
 @needs(Role.IDENTIFY)
 def list_galleries(
-    caller: CurrentCaller, cursor: Cursor = None, limit: PageSize = PAGE_SIZE
+    service: CurrentService, caller: CurrentCaller, paging: PageQuery
 ) -> Page[Gallery]:
-    with caller.service.database.read() as connection:
-        allowed = caller.grant.gallery_ids
-        return galleries.list_galleries(connection, allowed, cursor=cursor, limit=limit)
+    return galleries.list_galleries(service, caller, paging)
 
 
 @router.post("", status_code=201, **documented("Create a gallery", 409, 507))
-@needs(Role.ADMIN)
-def create_gallery(caller: CurrentCaller, new: NewGallery) -> Gallery:
-    caller.require_every_gallery()
-    with caller.write() as write:
-        return Gallery.model_validate(galleries.create_gallery(write, **new.model_dump()))
+@needs(Role.ADMIN, every_gallery=True)
+def create_gallery(service: CurrentService, caller: CurrentCaller, new: NewGallery) -> Gallery:
+    return galleries.create_gallery(service, caller, new)
 
 
 @router.get("/{gallery}", **documented("Read a gallery's size and settings", 404))
 @needs(Role.IDENTIFY)
 def read_gallery(caller: CurrentCaller, gallery: GalleryPath) -> Gallery:
-    gallery_id = caller.gallery(gallery).id
-    with caller.service.database.read() as connection:
-        return Gallery.model_validate(galleries.read_gallery(connection, gallery_id))
+    return galleries.read_gallery(caller.gallery(gallery))
 
 
 @router.patch("/{gallery}", **documented("Rename a gallery or change its settings", 404, 409, 507))
 @needs(Role.ADMIN)
 def update_gallery(caller: CurrentCaller, gallery: GalleryPath, changes: GalleryChanges) -> Gallery:
-    values = changes.model_dump(exclude_none=True)
-    if "max_false_match_rate" in changes.model_fields_set:
-        values["max_false_match_rate"] = changes.max_false_match_rate
-    with caller.write_to(gallery) as (write, row):
-        return Gallery.model_validate(galleries.update_gallery(write, row, values))
+    return galleries.update_gallery(caller.gallery(gallery), changes)
 
 
 @router.post("/{gallery}/merge", **documented("Merge another gallery into this one", 404, 409, 507))
 @needs(Role.ADMIN)
 def merge_galleries(caller: CurrentCaller, gallery: GalleryPath, other: GalleryMerge) -> Gallery:
     """People keep their ids. A label that both galleries use stops the merge: rename one first."""
-    other_id = caller.gallery(other.gallery).id
-    with caller.write_to(gallery) as (write, row):
-        galleries.merge_galleries(write, row, galleries.read_gallery(write.connection, other_id))
-    return read_gallery(caller, gallery)
+    return galleries.merge_galleries(caller.gallery(other.gallery), into=caller.gallery(gallery))
 
 
 @router.delete(
@@ -88,5 +57,4 @@ def merge_galleries(caller: CurrentCaller, gallery: GalleryPath, other: GalleryM
 @needs(Role.ADMIN)
 def delete_gallery(caller: CurrentCaller, gallery: GalleryPath) -> None:
     """The default gallery always exists, so it is emptied."""
-    with caller.write_to(gallery) as (write, row):
-        galleries.delete_gallery(write, row)
+    galleries.delete_gallery(caller.gallery(gallery))

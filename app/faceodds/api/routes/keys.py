@@ -6,53 +6,52 @@ from fastapi import Path, Query
 
 from faceodds.api.guard import CurrentCaller, guarded_router, needs
 from faceodds.api.openapi import documented
-from faceodds.api.parameters import ID_PATTERN, PAGE_SIZE, Cursor, PageSize
+from faceodds.api.parameters import ID_PATTERN, PageQuery
+from faceodds.api.runtime import CurrentService
 from faceodds.calls import KeyCall
 from faceodds.labels import GALLERY_NAME_PATTERN
-from faceodds.records import AuditEntry, Key, NewKey, Page, Role
-from faceodds.store import keys
-from faceodds.store.audit import list_audit
+from faceodds.management import keys
+from faceodds.records import Access, AuditEntry, Key, NewKey, Page, Role
 
 router = guarded_router("Keys")
 
 
 @router.post("/keys", status_code=201, **documented("Create a key", 404, 409, 507))
-@needs(Role.ADMIN)
-def create_key(caller: CurrentCaller, call: KeyCall) -> NewKey:
+@needs(Role.ADMIN, every_gallery=True)
+def create_key(service: CurrentService, caller: CurrentCaller, call: KeyCall) -> NewKey:
     """The reply is the only place where the key is ever shown."""
-    caller.require_every_gallery()
-    with caller.write() as write:
-        return keys.create_key(write, call)
+    return keys.create_key(service, caller, call)
 
 
 @router.get("/keys", **documented("List the keys, without their secrets"))
-@needs(Role.ADMIN)
-def list_keys(
-    caller: CurrentCaller, cursor: Cursor = None, limit: PageSize = PAGE_SIZE
-) -> Page[Key]:
-    caller.require_every_gallery()
-    with caller.service.database.read() as connection:
-        return keys.list_keys(connection, cursor=cursor, limit=limit)
+@needs(Role.ADMIN, every_gallery=True)
+def list_keys(service: CurrentService, _caller: CurrentCaller, paging: PageQuery) -> Page[Key]:
+    return keys.list_keys(service, paging)
 
 
 @router.delete("/keys/{key_id}", status_code=204, **documented("Revoke a key", 404, 507))
-@needs(Role.ADMIN)
-def revoke_key(caller: CurrentCaller, key_id: Annotated[str, Path(pattern=ID_PATTERN)]) -> None:
+@needs(Role.ADMIN, every_gallery=True)
+def revoke_key(
+    service: CurrentService, caller: CurrentCaller, key_id: Annotated[str, Path(pattern=ID_PATTERN)]
+) -> None:
     """It stops working at once, on every worker and replica."""
-    caller.require_every_gallery()
-    with caller.write() as write:
-        keys.revoke_key(write, key_id)
+    keys.revoke_key(service, caller, key_id)
 
 
 @router.get("/audit", **documented("Read the audit log, newest first"))
-@needs(Role.ADMIN)
+@needs(Role.ADMIN, every_gallery=True)
 def read_audit(
-    caller: CurrentCaller,
+    service: CurrentService,
+    _caller: CurrentCaller,
+    paging: PageQuery,
     gallery: Annotated[str | None, Query(pattern=GALLERY_NAME_PATTERN)] = None,
-    cursor: Cursor = None,
-    limit: PageSize = PAGE_SIZE,
 ) -> Page[AuditEntry]:
     """Which key did what, by id. It holds no labels and no face data."""
-    caller.require_every_gallery()
-    with caller.service.database.read() as connection:
-        return list_audit(connection, gallery, cursor=cursor, limit=limit)
+    return keys.list_audit(service, gallery, paging)
+
+
+@router.get("/key", **documented("Describe the key that makes this call"))
+@needs(Role.IDENTIFY)
+def describe_own_key(caller: CurrentCaller) -> Access:
+    grant = caller.grant
+    return Access(key_id=grant.key_id, role=grant.role, every_gallery=grant.gallery_ids is None)

@@ -6,11 +6,11 @@ from typing import TypeVar
 from fastapi import Request, Response
 
 from faceodds.access.caller import Caller
-from faceodds.api.bodies import JSON, receive_fields
-from faceodds.api.guard import current_caller, guarded_router, needs
+from faceodds.api.bodies import receive_call
+from faceodds.api.guard import guarded_router, needs, reply_from_worker
 from faceodds.api.openapi import documented
-from faceodds.api.runtime import runtime_of
 from faceodds.calls import Call, CompareCall, DetectCall, EnrollCall, IdentifyCall, VerifyCall
+from faceodds.engine.service import Service
 from faceodds.matching.detect import detect, embed
 from faceodds.matching.enroll import enroll
 from faceodds.matching.identify import identify
@@ -33,15 +33,15 @@ router = guarded_router("Matching")
 async def _answer(
     request: Request,
     call: type[SomeCall],
-    use_case: Callable[[Caller, SomeCall], Record],
+    use_case: Callable[[Service, Caller, SomeCall], Record],
     status: int = 200,
 ) -> Response:
-    fields = await receive_fields(request)
+    body = await receive_call(request)
 
-    def work() -> str:
-        return use_case(current_caller(request), call.parse(fields())).model_dump_json()
+    def work(service: Service, caller: Caller) -> str:
+        return use_case(service, caller, call.parse(body.fields())).model_dump_json()
 
-    return Response(await runtime_of(request).workers.run(work), status, media_type=JSON)
+    return await reply_from_worker(request, work, status)
 
 
 @router.post(

@@ -11,6 +11,7 @@ from prometheus_client.registry import Collector
 
 from faceodds.api.guard import CurrentCaller, GuardedRoute, needs
 from faceodds.api.openapi import documented
+from faceodds.api.runtime import CurrentService
 from faceodds.engine.gallery_cache import LiveGallery
 from faceodds.records import Role
 
@@ -39,11 +40,10 @@ class _GallerySizes(Collector):
 
 
 @router.get("/metrics", response_class=MetricsResponse, **documented("Read Prometheus metrics"))
-@needs(Role.IDENTIFY)
-def read_metrics(caller: CurrentCaller) -> MetricsResponse:
+@needs(Role.IDENTIFY, every_gallery=True)
+def read_metrics(service: CurrentService, _caller: CurrentCaller) -> MetricsResponse:
     """Time by route and by stage, queue depth, gallery sizes and decisions."""
-    caller.require_every_gallery()
-    service, registry = caller.service, CollectorRegistry()
+    registry = CollectorRegistry()
     if SHARED_FOLDER_VARIABLE in os.environ:
         MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
     else:

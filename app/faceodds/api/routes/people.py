@@ -9,29 +9,15 @@ from faceodds.api.guard import CurrentCaller, guarded_router, needs
 from faceodds.api.openapi import documented
 from faceodds.api.parameters import (
     ID_PATTERN,
-    PAGE_SIZE,
-    Cursor,
     GalleryPath,
-    PageSize,
+    PageQuery,
     PersonPath,
 )
-from faceodds.calls import Call, Label, Metadata
-from faceodds.labels import clean_label
+from faceodds.calls import Call, PersonChanges
+from faceodds.management import people
 from faceodds.records import EXAMPLE_PERSON_ID, Page, Person, Role
-from faceodds.store import people
 
 router = guarded_router("People", "/galleries/{gallery}/people")
-
-
-class PersonChanges(Call):
-    """What is left out stays as it is."""
-
-    person: Label | None = None
-    """A new label."""
-    metadata: Metadata | None = Field(default=None, examples=[{"desk": 12}])
-    """Replaces the person's metadata."""
-    suspended: bool | None = Field(default=None, examples=[False])
-    """A suspended person keeps their faces but never matches."""
 
 
 class OtherPerson(Call):
@@ -43,31 +29,19 @@ class OtherPerson(Call):
 def list_people(
     caller: CurrentCaller,
     gallery: GalleryPath,
+    paging: PageQuery,
     person: Annotated[str | None, Query(description="Only the one with this label.")] = None,
     search: Annotated[
         str | None, Query(description="Only those whose label holds this, in any case.")
     ] = None,
-    cursor: Cursor = None,
-    limit: PageSize = PAGE_SIZE,
 ) -> Page[Person]:
-    gallery_id = caller.gallery(gallery).id
-    with caller.service.database.read() as connection:
-        return people.list_people(
-            connection,
-            gallery_id,
-            label=None if person is None else clean_label(person),
-            search=clean_label(search) if search and search.strip() else None,
-            cursor=cursor,
-            limit=limit,
-        )
+    return people.list_people(caller.gallery(gallery), paging, person, search)
 
 
 @router.get("/{person_id}", **documented("Read a person", 404))
 @needs(Role.ENROLL)
 def read_person(caller: CurrentCaller, gallery: GalleryPath, person_id: PersonPath) -> Person:
-    gallery_id = caller.gallery(gallery).id
-    with caller.service.database.read() as connection:
-        return Person.model_validate(people.read_person(connection, gallery_id, person_id))
+    return people.read_person(caller.gallery(gallery), person_id)
 
 
 @router.patch(
@@ -77,16 +51,7 @@ def read_person(caller: CurrentCaller, gallery: GalleryPath, person_id: PersonPa
 def update_person(
     caller: CurrentCaller, gallery: GalleryPath, person_id: PersonPath, changes: PersonChanges
 ) -> Person:
-    with caller.write_to(gallery) as (write, row):
-        people.update_person(
-            write,
-            row,
-            people.read_person(write.connection, row.id, person_id),
-            label=changes.person,
-            metadata=changes.metadata,
-            suspended=changes.suspended,
-        )
-        return Person.model_validate(people.read_person(write.connection, row.id, person_id))
+    return people.update_person(caller.gallery(gallery), person_id, changes)
 
 
 @router.post(
@@ -98,11 +63,7 @@ def merge_people(
 ) -> Person:
     """The person in the URL stays and gains the other's faces, the metadata keys that they lack,
     and any suspension. The person in the body is deleted."""
-    with caller.write_to(gallery) as (write, row):
-        kept = people.read_person(write.connection, row.id, person_id)
-        merged = people.read_person(write.connection, row.id, other.person_id)
-        people.merge_people(write, row, kept, merged)
-        return Person.model_validate(people.read_person(write.connection, row.id, person_id))
+    return people.merge_people(caller.gallery(gallery), other.person_id, into=person_id)
 
 
 @router.delete(
@@ -110,5 +71,4 @@ def merge_people(
 )
 @needs(Role.ENROLL)
 def delete_person(caller: CurrentCaller, gallery: GalleryPath, person_id: PersonPath) -> None:
-    with caller.write_to(gallery) as (write, row):
-        people.delete_person(write, row, people.read_person(write.connection, row.id, person_id))
+    people.delete_person(caller.gallery(gallery), person_id)

@@ -47,8 +47,8 @@ export function compareView({ session, signal }) {
 }
 
 function inPlainWords(problem) {
-  if (problem.name === "Problem") {
-    problem.message = problem.message.replace("`image`", "the first photo").replace("`other`", "the second photo");
+  if (problem.code === "no_face") {
+    problem.message = `No face was found in the ${SIDES[problem.message.includes("`other`") ? 1 : 0]} photo.`;
   }
   throw problem;
 }

@@ -2,13 +2,14 @@
 
 import hashlib
 import sys
-import tempfile
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from faceodds.errors import SetupError
+from faceodds.errors import SetupError, os_errors_as
+from faceodds.process.files import atomic_write
 
 _PATIENCE_SECONDS = 4.0
 # Slower than this, on average, is a hub that hangs rather than a slow line.
@@ -31,11 +32,22 @@ def read_weights(weights: Weights, weights_dir: Path | None) -> bytes:
     if weights_dir is None:
         return _from_hub(weights)
     path = weights_dir / weights.filename
-    try:
+    with os_errors_as(SetupError, "weights_missing", f"Cannot read {path}"):
         content = path.read_bytes()
-    except OSError as error:
-        raise SetupError("weights_missing", f"Cannot read {path}: {error.strerror}.") from error
     return _checked(weights, content, str(path))
+
+
+def save_weights(files: Iterable[Weights], folder: Path) -> None:
+    """From the hub or the cache, into a folder that `read_weights` can take."""
+    for weights, content in [(weights, _from_hub(weights)) for weights in files]:
+        with os_errors_as(SetupError, "cannot_write", f"Cannot write to {folder}"):
+            _save(folder / weights.filename, content)
+
+
+def _save(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with atomic_write(path, private=False) as file:
+        file.write(content)
 
 
 def _checked(weights: Weights, content: bytes, source: str) -> bytes:
@@ -64,7 +76,7 @@ def _from_hub(weights: Weights) -> bytes:
     content = _checked(weights, _download(weights, url), f"The hub's {weights.filename}")
     # A read-only home folder costs a download at each start, which beats not starting.
     with suppress(OSError):
-        _write_atomically(ours, content)
+        _save(ours, content)
     return content
 
 
@@ -94,14 +106,6 @@ def _download(weights: Weights, url: str) -> bytes:
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise _unavailable(weights, f"{type(error).__name__}: {error}") from error
     return bytes(content)
-
-
-def _write_atomically(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        partial = Path(folder) / path.name
-        partial.write_bytes(content)
-        partial.replace(path)
 
 
 def _unavailable(weights: Weights, cause: str) -> SetupError:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sqlalchemy import URL, Connection, create_engine, event
 
-from faceodds.errors import SetupError
+from faceodds.errors import SetupError, os_errors_as
 from faceodds.store.backends.backend import ENGINE_OPTIONS, WRITE_WAIT_SECONDS
 
 # Writers wait while an erasure waits for readers. Once one has outlasted it, it hardly waits.
@@ -80,13 +80,11 @@ class Sqlite:
 
 def make_private_file(path: Path) -> None:
     """SQLite gives a file's log the file's own mode."""
-    try:
+    with os_errors_as(SetupError, "store_unwritable", f"Cannot make {path}"):
         # Never opened if it is there: closing a file drops the whole process's locks on it.
         if not path.exists():
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             path.touch(mode=0o600)
-    except OSError as error:
-        raise SetupError("store_unwritable", f"Cannot make {path}: {error.strerror}.") from error
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:

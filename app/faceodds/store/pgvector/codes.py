@@ -10,13 +10,13 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import column, delete, exc, func, insert, select, table, text, update
+from sqlalchemy import Connection, column, delete, exc, func, insert, select, table, text, update
 
 from faceodds.errors import SetupError
 from faceodds.index.cohort_sample import person_hashes
 from faceodds.index.quantizer import Vectors
 from faceodds.index.rows import Faces, Ids
-from faceodds.store.paging import AnyRow
+from faceodds.store.records import GalleryRecord
 from faceodds.store.searchable import PEOPLE_PER_CHUNK, faces_of_gallery, faces_of_people
 from faceodds.store.tables import coded_galleries
 from faceodds.store.write import Write
@@ -52,16 +52,27 @@ def turns_of(person_ids: Ids) -> Ids:
     return (person_hashes(person_ids) ^ np.uint64(2**63)).view(np.int64)
 
 
-def turn_on(write: Write, model: Model, gallery: AnyRow, advance: Callable[[int], None]) -> None:
+def coded_gallery_ids(connection: Connection) -> set[int]:
+    return set(connection.scalars(select(coded_galleries.c.id)))
+
+
+def mark_coded(write: Write, gallery: GalleryRecord) -> None:
+    """Without its codes, which the next service to start will make."""
+    write.connection.execute(insert(coded_galleries).values(id=gallery.id, people=0, faces=0))
+
+
+def turn_on(
+    write: Write, model: Model, gallery: GalleryRecord, advance: Callable[[int], None]
+) -> None:
     """`advance` is told how many more faces are done."""
     if write.on_sqlite:
         raise SetupError("no_pgvector", "pgvector needs a store on PostgreSQL: see --database-url.")
     turn_off(write, gallery)
-    write.connection.execute(insert(coded_galleries).values(id=gallery.id, people=0, faces=0))
+    mark_coded(write, gallery)
     _build(write, model, gallery.id, advance)
 
 
-def turn_off(write: Write, gallery: AnyRow) -> None:
+def turn_off(write: Write, gallery: GalleryRecord) -> None:
     _clear(write, gallery.id)
     write.connection.execute(delete(coded_galleries).filter_by(id=gallery.id))
     write.catalogue_changed()

@@ -14,8 +14,8 @@ from faceodds.index.quantizer import Vectors
 from faceodds.index.rows import Faces, Templates
 from faceodds.index.shortlist import WIDENING, aim_for, people_wanted
 from faceodds.store.database import Database
-from faceodds.store.paging import AnyRow
 from faceodds.store.pgvector.codes import bits_of, face_codes
+from faceodds.store.reading import AnyRow
 from faceodds.store.searchable import VECTORS, as_faces, faces_of_people
 from faceodds.store.tables import coded_galleries, faces
 from faceodds_model.decision import COHORT_SIZE, Cohort

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from faceodds.datasets.embeddings import embed_photos
 from faceodds.datasets.feature_cache import open_cache
-from faceodds.datasets.features import extract_features
 from faceodds.datasets.photos import LabelledPhoto
 from faceodds.errors import SetupError
 from faceodds.faces.encoders.registry import load_pipeline
@@ -31,7 +31,7 @@ def cached_rows(folder, pipeline):
 
 
 def test_features_are_the_pipelines_own_in_the_photos_order(pipeline, photos):
-    features = extract_features(photos[:3], pipeline, None, threads=2)
+    features = embed_photos(photos[:3], pipeline, None, threads=2)
     faces = pipeline.find(open_photo(photos[2].path.read_bytes()))
     assert np.array_equal(features.plain[2], pipeline.encode(faces, mirror=False)[0])
     assert np.array_equal(features.mirrored[2], pipeline.encode(faces, mirror=True)[0])
@@ -44,20 +44,20 @@ def test_a_photo_with_no_face_keeps_its_row_and_another_kind_of_file_is_reported
     Image.new("L", (100, 100)).save(tmp_path / "wall.png")
     (tmp_path / "notes.txt").write_text("not a photo")
     others = [LabelledPhoto("x", tmp_path / name) for name in ("wall.png", "notes.txt", "gone")]
-    features = extract_features([*others, photos[0]], pipeline, None)
+    features = embed_photos([*others, photos[0]], pipeline, None)
     assert features.found.tolist() == features.usable.tolist() == [False, True]
     assert [entry.where for entry in features.passed_over] == [str(p.path) for p in others[1:]]
 
 
 def test_the_cache_goes_by_content_and_is_private(pipeline, photos, tmp_path):
     cache, copy = tmp_path / "cache", replace(photos[0], path=tmp_path / "copy")
-    first = extract_features(photos[:2], pipeline, cache)
+    first = embed_photos(photos[:2], pipeline, cache)
     shutil.copy(photos[0].path, copy.path)
-    assert np.array_equal(extract_features([copy], pipeline, cache).plain[0], first.plain[0])
+    assert np.array_equal(embed_photos([copy], pipeline, cache).plain[0], first.plain[0])
     assert cached_rows(cache, pipeline) == 2
     shutil.copy(photos[1].path, copy.path)
-    assert np.array_equal(extract_features([copy], pipeline, cache).plain[0], first.plain[1])
-    extract_features([replace(copy, eyes=((28, 50), (62, 50)))], pipeline, cache)
+    assert np.array_equal(embed_photos([copy], pipeline, cache).plain[0], first.plain[1])
+    embed_photos([replace(copy, eyes=((28, 50), (62, 50)))], pipeline, cache)
     assert cached_rows(cache, pipeline) == 3
     assert {stat.S_IMODE(file.stat().st_mode) for file in cache.iterdir()} == {0o600}
 
@@ -67,15 +67,15 @@ def test_an_interrupted_run_keeps_what_it_had_done(pipeline, photos, tmp_path):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        extract_features(photos, pipeline, tmp_path, on_progress=interrupt)
+        embed_photos(photos, pipeline, tmp_path, on_progress=interrupt)
     assert 0 < cached_rows(tmp_path, pipeline) < len(photos)
 
 
 def test_a_damaged_cache_is_named(pipeline, photos, tmp_path):
-    extract_features(photos[:1], pipeline, tmp_path)
+    embed_photos(photos[:1], pipeline, tmp_path)
     next(tmp_path.glob("*.sqlite")).write_bytes(b"rubbish" * 1000)
     with pytest.raises(SetupError, match="Delete it"):
-        extract_features(photos[:1], pipeline, tmp_path)
+        embed_photos(photos[:1], pipeline, tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_a_degraded_copy_is_worse_in_its_own_way_and_the_same_each_time(
     pipeline, photos, degradation, cue
 ):
     taken, worse, again = (
-        extract_features(photos[:1], pipeline, None, degradation=kind)
+        embed_photos(photos[:1], pipeline, None, degradation=kind)
         for kind in (None, degradation, degradation)
     )
     assert worse.found[0]

@@ -1,4 +1,4 @@
-"""Labelled photos to features, through the service's own pipeline."""
+"""Labelled photos to embeddings, through the service's own pipeline."""
 
 import hashlib
 import itertools
@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 from faceodds.datasets.degrade import degraded_copy
 from faceodds.datasets.feature_cache import open_cache
 from faceodds.datasets.photos import LabelledPhoto, PassedOver
+from faceodds.defaults import NamedFace
 from faceodds.errors import InvalidInputError, UnsupportedMediaError
 from faceodds.faces.face import CUE_NAMES, Cues, Floats, Quality
 from faceodds.faces.images.formats import read_header
@@ -23,7 +23,6 @@ from faceodds.faces.quality import judge
 from faceodds.limits import MAX_PHOTO_BYTES
 
 Flags = NDArray[np.bool_]
-NamedFace = Literal["central", "largest"]
 
 # Photos read, encoded and saved together: what an interrupted run can lose.
 _PHOTOS_PER_THREAD = 8
@@ -31,7 +30,7 @@ _NO_FACE = Quality(0.0, (), enrollable=False, usable=False)
 
 
 @dataclass(frozen=True, eq=False)
-class Features:
+class PhotoEmbeddings:
     """A row for each of `photos`, all zeros where no face was `found`.
 
     Files that are not photos at all have no row, and are listed in `passed_over`.
@@ -67,7 +66,7 @@ class _Job:
     key: bytes
 
 
-def extract_features(
+def embed_photos(
     photos: Sequence[LabelledPhoto],
     pipeline: Pipeline,
     cache_dir: Path | None,
@@ -76,10 +75,10 @@ def extract_features(
     face: NamedFace = "central",
     threads: int = 1,
     on_progress: Callable[[int], object] | None = None,
-) -> Features:
+) -> PhotoEmbeddings:
     """`face` says which of several is the named one. `on_progress` is told of each further batch.
 
-    With one of degrade.DEGRADATIONS, the features are those of a worse copy of each photo.
+    With one of degrade.DEGRADATIONS, the embeddings are those of a worse copy of each photo.
     """
     kept: list[LabelledPhoto] = []
     passed_over: list[PassedOver] = []
@@ -113,7 +112,7 @@ def extract_features(
         judge(Cues(*row)) if has_face else _NO_FACE
         for row, has_face in zip(cues.tolist(), found, strict=True)
     ]
-    return Features(kept, found, plain, mirrored, cues, quality, passed_over)
+    return PhotoEmbeddings(kept, found, plain, mirrored, cues, quality, passed_over)
 
 
 def _read(photo: LabelledPhoto, degradation: str | None, face: NamedFace) -> _Job | PassedOver:
@@ -132,7 +131,7 @@ def _read(photo: LabelledPhoto, degradation: str | None, face: NamedFace) -> _Jo
 
 
 def _encode(job: _Job, pipeline: Pipeline, degradation: str | None, choose: NamedFace) -> Floats:
-    """Plain features, mirrored features and cues, end to end; nothing if there is no face."""
+    """Plain embeddings, mirrored embeddings and cues, end to end; nothing if there is no face."""
     try:
         photo = open_photo(job.content)
         faces = pipeline.find(photo, choose=choose, eyes=job.photo.eyes, is_crop=job.photo.is_crop)

@@ -1,13 +1,18 @@
-"""Cursor paging by id: a page costs the same however deep it lies."""
+"""From rows to records and pages. Paging is by id, so a page costs the same however deep."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Select
 
-from faceodds.records import Item, Page
+from faceodds.records import Item, Page, Paging
 
 AnyRow = Row[*tuple[Any, ...]]
+
+
+def typed(kind: type[Item], row: AnyRow) -> Item:
+    """A record of the columns that its class names."""
+    return kind(*(getattr(row, name) for name in kind.__annotations__))
 
 
 def read_page(
@@ -15,11 +20,11 @@ def read_page(
     query: Select[*tuple[Any, ...]],
     id_column: ColumnElement[int],
     record: Callable[[AnyRow], Item],
+    paging: Paging,
     *,
-    cursor: str | None,
-    limit: int,
     newest_first: bool = False,
 ) -> Page[Item]:
+    limit, cursor = paging
     if cursor is not None:
         query = query.where(id_column < int(cursor) if newest_first else id_column > int(cursor))
     order = id_column.desc() if newest_first else id_column

@@ -1,0 +1,27 @@
+"""Keys and the audit log."""
+
+from faceodds.access.caller import Caller
+from faceodds.calls import KeyCall
+from faceodds.engine.service import Service
+from faceodds.records import AuditEntry, Key, NewKey, Page, Paging
+from faceodds.store import audit, keys
+
+
+def create_key(service: Service, caller: Caller, call: KeyCall) -> NewKey:
+    with service.write(caller.grant.key_id) as write:
+        return keys.create_key(write, call)
+
+
+def list_keys(service: Service, paging: Paging) -> Page[Key]:
+    with service.database.read() as connection:
+        return keys.list_keys(connection, paging)
+
+
+def revoke_key(service: Service, caller: Caller, key_id: str) -> None:
+    with service.write(caller.grant.key_id) as write:
+        keys.revoke_key(write, key_id)
+
+
+def list_audit(service: Service, gallery: str | None, paging: Paging) -> Page[AuditEntry]:
+    with service.database.read() as connection:
+        return audit.list_audit(connection, gallery, paging)

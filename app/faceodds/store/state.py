@@ -1,0 +1,43 @@
+"""The store's one row of state, and the log of changes by which processes follow it."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, bindparam, select
+
+from faceodds.store.reading import typed
+from faceodds.store.tables import changes, state
+
+_STATE = select(state)
+_CHANGES = select(changes.c.gallery_id, changes.c.person_id).where(
+    changes.c.id > bindparam("after")
+)
+
+
+@dataclass
+class State:
+    """`tables.state` says what each field holds."""
+
+    last_id: int
+    version: int
+    model: str | None
+    encoder: str | None
+    running_model: str | None
+    running_fingerprint: str | None
+    next_encoder: str | None
+
+    def move_to(self, model: str | None, encoder: str | None) -> None:
+        """All the faces now come from this model, and no service has started with it yet."""
+        self.model = self.running_model = model
+        self.encoder = encoder
+        self.running_fingerprint = self.next_encoder = None
+
+
+def read_state(connection: Connection) -> State:
+    return typed(State, connection.execute(_STATE).one())
+
+
+def changes_after(connection: Connection, version: int) -> list[tuple[int | None, int | None]]:
+    """Pairs of a gallery's and a person's row id. `tables.changes` says what they mean."""
+    return [
+        (gallery, person) for gallery, person in connection.execute(_CHANGES, {"after": version})
+    ]
