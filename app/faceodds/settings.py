@@ -2,11 +2,13 @@
 
 import os
 from pathlib import Path
+from typing import Any, Self
 
-from pydantic import Field, SecretStr, field_validator
+from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from faceodds.defaults import DEFAULT_HOST, DEFAULT_PORT, DEFAULT_QUEUE_SIZE
+from faceodds.errors import invalid_fields
 
 ENV_PREFIX = "FACEODDS_"
 
@@ -38,6 +40,14 @@ class Settings(BaseSettings):
     @classmethod
     def _absolute(cls, path: Path | None) -> Path | None:
         return path and path.expanduser().absolute()
+
+    @classmethod
+    def given(cls, **options: Any) -> Self:
+        """None leaves the choice to the variable."""
+        try:
+            return cls(**{name: value for name, value in options.items() if value is not None})
+        except ValidationError as error:
+            raise invalid_fields(error.errors()) from None
 
     @property
     def key_file(self) -> Path:

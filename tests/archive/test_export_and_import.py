@@ -51,7 +51,7 @@ def test_a_gallery_moves_with_its_ids_and_rate_and_both_ends_are_audited(exporte
     import_file(database, exported.file, "default", sface, watch=lambda *_: cache.catch_up())
     assert contents_of(database) == exported.galleries
     assert view_of(cache, model) == view_of(GalleryCache(database, model), model)
-    assert cache.gallery("default").max_false_match_rate == 1e-6
+    assert cache.galleries["default"].max_false_match_rate == 1e-6
     assert actions_in(exported.database, "default") == ["export_gallery"]
     assert actions_in(database, "default") == ["import_gallery"]
 
@@ -88,7 +88,7 @@ def test_a_large_gallery_goes_in_parts_and_an_interruption_leaves_nothing(
             import_file(database, file, "copy", sface, watch=interrupt)
         assert list(contents_of(database)) == ["default"]
         import_file(database, file, "copy", sface)
-        assert GalleryCache(database, sface.model).gallery("copy").index.faces == 2400
+        assert GalleryCache(database, sface.model).galleries["copy"].index.faces == 2400
 
 
 @pytest.mark.parametrize(
@@ -131,4 +131,4 @@ def test_another_encoders_faces_come_in_only_from_their_crops(
         assert dropped == refusal.value.faces
         moved = [list(kept.faces) for kept in contents_of(database)["default"].values()]
         assert moved == [face_ids[0], face_ids[1][1:]]
-        assert GalleryCache(database, sface.model).gallery("default").index.faces == 3
+        assert GalleryCache(database, sface.model).galleries["default"].index.faces == 3

@@ -72,7 +72,7 @@ def test_after_random_writes_it_holds_what_memory_would_and_no_more(database, sf
     with pytest.raises(UnavailableError, match="has just left pgvector"):
         _ = indexes["default"].cohort
     assert view_of(cache, model) == coded
-    assert isinstance(cache.gallery("default").index, GalleryIndex)
+    assert isinstance(cache.galleries["default"].index, GalleryIndex)
     assert coded_faces(database) == 0
 
 
@@ -84,9 +84,9 @@ def test_a_large_gallery_gets_the_decisions_that_memory_gives(database, sface):
     crowd = features[0] + 0.1 * made_up_embeddings(model, 1, 600)
     people = {str(number): [NewFace(own)] for number, own in enumerate(features)}
     enroll(database, sface, people | {"0": [*map(NewFace, crowd)]})
-    in_memory = GalleryCache(database, model).gallery("default").index
+    in_memory = GalleryCache(database, model).galleries["default"].index
     switch(database, sface)
-    coded = GalleryCache(database, model).gallery("default").index
+    coded = GalleryCache(database, model).galleries["default"].index
     probes = model.project(0.7 * features[:4] + 0.7 * made_up_embeddings(model, 2, 4))
     for probe, measure in zip(probes, ["optimal", "optimal", "cosine", "liu"], strict=True):
         ours, theirs = (ranking_by(one, model, probe, measure) for one in (coded, in_memory))
@@ -102,7 +102,7 @@ def test_codes_are_made_anew_after_retraining_and_after_a_restore(
 ):
     def first_found(database, source):
         adopt_model(database, source)
-        index = GalleryCache(database, source.model).gallery("default").index
+        index = GalleryCache(database, source.model).galleries["default"].index
         assert isinstance(index, PgvectorIndex)
         assert coded_faces(database) == len(features)
         return ranking_by(index, source.model, source.model.project(features[:1])[0], "cosine")
@@ -129,7 +129,7 @@ def test_the_command_switches_a_gallery_and_its_codes_follow_a_reencode(
     assert coded_faces(database) == 2
     reencode(database, sface, weights_dir, unwatched, drop_unmovable=False)
     adopt_model(database, sface)
-    assert GalleryCache(database, sface.model).gallery("default").index.faces == 2
+    assert GalleryCache(database, sface.model).galleries["default"].index.faces == 2
     assert command("pgvector", "default", "--off", "--database-url", postgres_url)[1] is None
     assert coded_faces(database) == 0
 

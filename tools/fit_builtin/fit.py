@@ -8,9 +8,10 @@ from rich.console import Console
 from faceodds.datasets.photos import read_labelled_photos
 from faceodds.errors import InvalidInputError
 from faceodds.faces.encoders.registry import load_pipeline
-from faceodds.faces.runtime.linear_maps import DETECTOR_FILE, PROJECTION_FILE, write_maps
+from faceodds.faces.runtime.linear_maps import DETECTOR_FILE, PROJECTION_FILE
 from tools.fit_builtin.projection import describe_labelled, fit_projections
 from tools.fit_builtin.stages import fit_stages
+from tools.fit_builtin.storage import write_maps
 from tools.fit_builtin.teacher_labels import choose_photos, label, with_harder_copies
 from tools.fit_builtin.verdict import fit_verdict
 

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import linalg, special
 
 from faceodds.faces.face import Floats
-from faceodds.faces.runtime.linear_maps import Linear, as_stored
+from faceodds.faces.runtime.linear_maps import Linear
+from tools.fit_builtin.storage import as_stored
 
 _HIDDEN_UNITS = 48
 _EPOCHS, _BATCH = 16, 128

@@ -62,20 +62,9 @@ def create_app(service: Service, settings: Settings, threads: int) -> FastAPI:
         RateLimiter(),
         Background(is_busy=lambda: queue.requests > 0),
     )
-    for router in (
-        matching.router,
-        batches.router,
-        galleries.router,
-        people.router,
-        faces.router,
-        checks.router,
-        keys.router,
-        status.router,
-        metrics.router,
-        status.open_router,
-        console.router,
-        *compreface_routers,
-    ):
+    for routes in (matching, batches, galleries, people, faces, checks, keys, status, metrics):
+        app.include_router(routes.router)
+    for router in (status.open_router, console.router, *compreface_routers):
         app.include_router(router)
     app.add_middleware(Observer, metrics=service.metrics)
     app.openapi = partial(build_document, app)  # type: ignore[method-assign]

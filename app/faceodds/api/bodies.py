@@ -8,12 +8,7 @@ from fastapi import Request
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
-from faceodds.errors import (
-    InvalidInputError,
-    MalformedError,
-    TooLargeError,
-    UnsupportedMediaError,
-)
+from faceodds.errors import InvalidInputError, MalformedError, TooLargeError, UnsupportedMediaError
 from faceodds.limits import MAX_JSON_VALUES, MAX_PHOTO_BYTES, MAX_REQUEST_BYTES
 
 Fields = dict[str, Any]

@@ -90,13 +90,19 @@ def current_caller(request: Request) -> Caller:
 CurrentCaller = Annotated[Caller, Depends(current_caller)]
 
 
-async def reply_from_worker(
-    request: Request, work: Callable[[Service, Caller], str], status: int = 200
-) -> Response:
+async def _service_of(request: Request, _caller: CurrentCaller) -> Service:
+    """Only for a key that still holds. It is async so that it takes no thread."""
+    return runtime_of(request).service
+
+
+CurrentService = Annotated[Service, Depends(_service_of)]
+
+
+async def reply_from_worker(request: Request, work: Callable[[Service, Caller], str]) -> Response:
     """For calls that bring photos or embeddings. `work` gives the reply's JSON."""
     runtime = runtime_of(request)
     reply = await runtime.workers.run(lambda: work(runtime.service, current_caller(request)))
-    return Response(reply, status, media_type=JSON)
+    return Response(reply, request.scope["route"].status_code or 200, media_type=JSON)
 
 
 def guarded_router(tag: str, prefix: str = "") -> APIRouter:

@@ -1,9 +1,8 @@
 """What a running process holds beside the service."""
 
 from dataclasses import dataclass
-from typing import Annotated
 
-from fastapi import Depends, Request
+from fastapi import Request
 
 from faceodds.access.keyring import Keyring
 from faceodds.api.admission import Queue, RateLimiter
@@ -25,10 +24,3 @@ class Runtime:
 def runtime_of(request: Request) -> Runtime:
     runtime: Runtime = request.app.state.runtime
     return runtime
-
-
-async def _service_of(request: Request) -> Service:  # Async, so that it takes no thread.
-    return runtime_of(request).service
-
-
-CurrentService = Annotated[Service, Depends(_service_of)]

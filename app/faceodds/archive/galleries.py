@@ -82,15 +82,7 @@ def _read_people(archive: ArchiveReader, name: str) -> list[NewPerson]:
             created_at=face.created_at,
         )
 
-    return [
-        NewPerson(
-            label=person.label,
-            metadata=person.metadata,
-            faces=list(map(filled, person.faces)),
-            suspended=person.suspended,
-            id=person.id,
-            uuid=person.uuid,
-            created_at=person.created_at,
-        )
-        for person in records
+    filled_in: list[dict[str, Any]] = [
+        vars(one) | {"faces": list(map(filled, one.faces))} for one in records
     ]
+    return [NewPerson(**fields) for fields in filled_in]

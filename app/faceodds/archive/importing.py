@@ -41,17 +41,10 @@ class Import:
     drop_unmovable: bool
 
 
-def plan_import(
-    archive: ArchiveReader,
-    manifest: ExportManifest,
-    name: str,
-    database: Database,
-    settings: Settings,
-    *,
-    reencode: bool,
-    drop_unmovable: bool,
-) -> Import:
-    """Settles which model the faces are to be stored for, and has the store adopt it."""
+def adopt_model_for(
+    manifest: ExportManifest, database: Database, settings: Settings, *, reencode: bool
+) -> tuple[ModelSource, CropEncoder | None]:
+    """The `source` and `crops` of an `Import`."""
     source = model_in_use(settings, database, wanted=manifest.model)
     foreign = manifest.gallery.faces and manifest.encoder != source.model.encoder_fingerprint
     if foreign and not reencode:
@@ -63,7 +56,7 @@ def plan_import(
         )
     crops = CropEncoder(source, settings.weights_dir) if foreign else None
     adopt_model(database, source)
-    return Import(archive, manifest.gallery, name, source, crops, drop_unmovable)
+    return source, crops
 
 
 def import_gallery(database: Database, job: Import, on_progress: OnProgress) -> list[Unmovable]:

@@ -51,7 +51,7 @@ def reencode(
                 raise UnmovableFacesError(dropped)
             _check_unattended(database, write)
             for face in left:
-                delete_faces(write, face.gallery_id, face.person_id, only=face.id)
+                delete_faces(write, face.gallery_id, face.person_id, only=face.uuid)
                 write.audit("delete_face", face.gallery, face.person_uuid, face.uuid)
             return Reencoded(staging.switch_over(write, source.reference, encoder), dropped)
 

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from faceodds.cli.text import printable
-from faceodds.errors import InvalidInputError
+from faceodds.errors import InvalidInputError, os_errors_as
 from faceodds.faces.images.photo import open_photo
 from faceodds.results import IdentifiedFace
 
@@ -18,7 +18,7 @@ _LONGEST_NAME = 40
 
 
 def draw_faces(source: Path, faces: Sequence[IdentifiedFace], target: Path) -> None:
-    try:
+    with os_errors_as(InvalidInputError, "cannot_draw", f"Cannot draw {source} as {target}"):
         picture, scale = _upright(source.read_bytes())
         pen = ImageDraw.Draw(picture)
         stroke = max(2, max(picture.size) // 400)
@@ -36,10 +36,6 @@ def draw_faces(source: Path, faces: Sequence[IdentifiedFace], target: Path) -> N
             pen.text((left + 2 * stroke, top + tag_height / 2), name, "white", font, anchor="lm")
         target.parent.mkdir(parents=True, exist_ok=True)
         picture.save(target, quality=90)
-    except OSError as error:
-        raise InvalidInputError(
-            "cannot_draw", f"Cannot draw {source} as {target}: {error.strerror}."
-        ) from error
 
 
 def _upright(data: bytes) -> tuple[Image.Image, float]:

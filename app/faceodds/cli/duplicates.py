@@ -1,14 +1,16 @@
 """`faceodds duplicates`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from faceodds.cli import exit_codes
-from faceodds.cli.options import DataDir
-from faceodds.cli.remote import Csv, GalleryOption, Json, Url, check_one_format, connect
+from faceodds.cli.remote import Csv, Json, check_one_format, in_gallery
 from faceodds.cli.text import counted, print_csv, print_json_list, print_table, warn
-from faceodds.defaults import DEFAULT_FALSE_PAIRS, DEFAULT_GALLERY
+from faceodds.defaults import DEFAULT_FALSE_PAIRS
+
+if TYPE_CHECKING:
+    from faceodds import Client
 
 _COLUMNS = (
     *("group", "person", "other_person", "false_pairs", "score"),
@@ -16,15 +18,14 @@ _COLUMNS = (
 )
 
 
+@in_gallery
 def duplicates(
+    client: "Client",
     max_false_pairs: Annotated[
         float, typer.Option(help="How many pairs of different people the whole job may list.")
     ] = DEFAULT_FALSE_PAIRS,
     as_json: Json = False,
     as_csv: Csv = False,
-    gallery: GalleryOption = DEFAULT_GALLERY,
-    url: Url = None,
-    data_dir: DataDir = None,
 ) -> None:
     """Find people who are enrolled under several labels. The exit status is 1 if there are none.
 
@@ -34,13 +35,12 @@ def duplicates(
     from faceodds.cli.progress import progress_display
 
     check_one_format(as_json, as_csv)
-    with connect(url, data_dir, gallery) as client:
-        check_id = client.checks.start(max_false_pairs).check_id
-        with progress_display() as show:
-            check = client.checks.wait(
-                check_id, lambda share: show("Comparing (%)", int(100 * share), 100)
-            )
-        groups = list(client.checks.duplicates(check_id))
+    check_id = client.checks.start(max_false_pairs).check_id
+    with progress_display() as show:
+        check = client.checks.wait(
+            check_id, lambda share: show("Comparing (%)", int(100 * share), 100)
+        )
+    groups = list(client.checks.duplicates(check_id))
     pairs = [
         (group.rank, pair.first, pair.second, pair) for group in groups for pair in group.pairs
     ]

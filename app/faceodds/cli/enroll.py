@@ -10,19 +10,18 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from faceodds.cli import exit_codes
-from faceodds.cli.options import DataDir
-from faceodds.cli.remote import GalleryOption, Parallel, Url, connect
+from faceodds.cli.remote import Parallel, in_gallery
 from faceodds.cli.text import counted, say, warn
-from faceodds.defaults import DEFAULT_GALLERY, DEFAULT_PARALLEL, OneFace
+from faceodds.defaults import DEFAULT_PARALLEL, OneFace
 from faceodds.errors import FaceoddsError
 
 if TYPE_CHECKING:
+    from faceodds import Client
     from faceodds.datasets.photos import PhotoSet
     from faceodds.results import Enrollment
 
 Face = Annotated[
-    OneFace,
-    typer.Option(help="Which face to take. 'only' refuses a photo of several."),
+    OneFace, typer.Option(help="Which face to take. 'only' refuses a photo of several.")
 ]
 CheckQuality = Annotated[
     bool, typer.Option(help="Refuse a face so poor that it would attract strangers.")
@@ -68,7 +67,9 @@ class Tally:
             raise typer.Exit(exit_codes.PARTLY_DONE if has_any else exit_codes.ERROR)
 
 
+@in_gallery
 def enroll(
+    client: "Client",
     sources: Annotated[
         list[Path],
         typer.Argument(
@@ -83,34 +84,30 @@ def enroll(
     check_quality: CheckQuality = True,
     force: Force = False,
     parallel: Parallel = DEFAULT_PARALLEL,
-    gallery: GalleryOption = DEFAULT_GALLERY,
-    url: Url = None,
-    data_dir: DataDir = None,
 ) -> None:
     """Enroll photos. It is safe to run again: a face that is there is not added twice."""
     from faceodds import Entry
     from faceodds.cli.progress import progress_display
 
     tally = Tally()
-    with connect(url, data_dir, gallery) as client:
-        client.galleries.get(gallery)  # A wrong URL, key or gallery is told before a long listing.
-        listed = _list_photos(sources, person)
-        for entry in listed.passed_over:
-            tally.refuse(entry.where, f"{entry.reason}.")
-        # A person's photos side by side share a batch, so that batches seldom wait for each other.
-        photos = sorted(listed.photos, key=lambda photo: photo.person)
-        outcomes = client.enroll_each(
-            (Entry(p.person, p.path, {"eyes": p.eyes, "is_crop": p.is_crop}) for p in photos),
-            parallel=parallel,
-            face=face,
-            check_quality=check_quality,
-            force=force,
-        )
-        with progress_display() as show:
-            for done, (photo, outcome) in enumerate(zip(photos, outcomes, strict=True), 1):
-                tally.count(str(photo.path), outcome)
-                if len(photos) > 1:
-                    show("Enrolling", done, len(photos))
+    client.galleries.get(client.gallery)  # A wrong key or gallery is told before a long listing.
+    listed = _list_photos(sources, person)
+    for entry in listed.passed_over:
+        tally.refuse(entry.where, f"{entry.reason}.")
+    # A person's photos side by side share a batch, so that batches seldom wait for each other.
+    photos = sorted(listed.photos, key=lambda photo: photo.person)
+    outcomes = client.enroll_each(
+        (Entry(p.person, p.path, {"eyes": p.eyes, "is_crop": p.is_crop}) for p in photos),
+        parallel=parallel,
+        face=face,
+        check_quality=check_quality,
+        force=force,
+    )
+    with progress_display() as show:
+        for done, (photo, outcome) in enumerate(zip(photos, outcomes, strict=True), 1):
+            tally.count(str(photo.path), outcome)
+            if len(photos) > 1:
+                show("Enrolling", done, len(photos))
     tally.finish()
 
 

@@ -17,9 +17,7 @@ from faceodds.cli.photo_options import (
     print_tables,
 )
 from faceodds.cli.text import say
-from faceodds.defaults import (
-    DEFAULT_MEASURE,
-)
+from faceodds.defaults import DEFAULT_MEASURE
 
 
 def evaluate(

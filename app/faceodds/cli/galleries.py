@@ -1,12 +1,14 @@
 """`faceodds galleries`."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from faceodds.cli.options import DataDir
-from faceodds.cli.remote import Csv, Json, MaxRate, Url, Yes, connect, print_records
+from faceodds.cli.remote import Csv, Json, MaxRate, Yes, on_service, print_records
 from faceodds.cli.text import counted, say
+
+if TYPE_CHECKING:
+    from faceodds import Client
 
 _COLUMNS = ("name", "people", "faces", "max_false_match_rate", "keep_crops", "audit_decisions")
 
@@ -22,36 +24,35 @@ galleries = typer.Typer(help="List, create, change and delete galleries.", no_ar
 
 
 @galleries.command("list")
-def list_(
-    as_json: Json = False, as_csv: Csv = False, url: Url = None, data_dir: DataDir = None
-) -> None:
+@on_service
+def list_(client: "Client", as_json: Json = False, as_csv: Csv = False) -> None:
     """List the galleries that the key may use."""
-    with connect(url, data_dir) as client:
-        print_records(client.galleries.list(), _COLUMNS, as_json, as_csv)
+    print_records(client.galleries.list(), _COLUMNS, as_json, as_csv)
 
 
 @galleries.command()
+@on_service
 def create(
+    client: "Client",
     gallery: str,
     max_false_match_rate: MaxRate = None,
     keep_crops: KeepCrops = True,
     audit_decisions: AuditDecisions = False,
-    url: Url = None,
-    data_dir: DataDir = None,
 ) -> None:
     """Make an empty gallery."""
-    with connect(url, data_dir) as client:
-        client.galleries.create(
-            gallery,
-            max_false_match_rate=max_false_match_rate,
-            keep_crops=bool(keep_crops),
-            audit_decisions=bool(audit_decisions),
-        )
+    client.galleries.create(
+        gallery,
+        max_false_match_rate=max_false_match_rate,
+        keep_crops=bool(keep_crops),
+        audit_decisions=bool(audit_decisions),
+    )
     say(f"Made the gallery {gallery}.")
 
 
 @galleries.command()
+@on_service
 def update(
+    client: "Client",
     gallery: str,
     name: Annotated[str | None, typer.Option(help="A new name.")] = None,
     max_false_match_rate: MaxRate = None,
@@ -61,8 +62,6 @@ def update(
     keep_crops: KeepCrops = None,
     audit_decisions: AuditDecisions = None,
     yes: Yes = False,
-    url: Url = None,
-    data_dir: DataDir = None,
 ) -> None:
     """Rename a gallery or change its settings. What is not given stays as it is."""
     if default_rate and max_false_match_rate is not None:
@@ -70,33 +69,31 @@ def update(
     changes: Any = {"name": name, "keep_crops": keep_crops, "audit_decisions": audit_decisions}
     if default_rate or max_false_match_rate is not None:
         changes["max_false_match_rate"] = max_false_match_rate
-    with connect(url, data_dir) as client:
-        found = client.galleries.get(gallery)
-        if keep_crops is False and found.keep_crops and not yes:
-            typer.confirm(f"Delete every crop in {found.name}?", abort=True, err=True)
-        print_records([client.galleries.update(gallery, **changes)], _COLUMNS, False, False)
+    found = client.galleries.get(gallery)
+    if keep_crops is False and found.keep_crops and not yes:
+        typer.confirm(f"Delete every crop in {found.name}?", abort=True, err=True)
+    print_records([client.galleries.update(gallery, **changes)], _COLUMNS, False, False)
 
 
 @galleries.command()
+@on_service
 def merge(
+    client: "Client",
     gallery: str,
     into: Annotated[str, typer.Option(help="The gallery that stays.")],
-    url: Url = None,
-    data_dir: DataDir = None,
 ) -> None:
     """Move GALLERY's people to another, and delete GALLERY."""
-    with connect(url, data_dir) as client:
-        kept = client.galleries.merge(gallery, into=into)
+    kept = client.galleries.merge(gallery, into=into)
     say(f"Merged {gallery} into {into}, which has {counted(kept.people, 'person', 'people')}.")
 
 
 @galleries.command()
-def delete(gallery: str, yes: Yes = False, url: Url = None, data_dir: DataDir = None) -> None:
+@on_service
+def delete(client: "Client", gallery: str, yes: Yes = False) -> None:
     """Erase a gallery and everybody in it. The default gallery is only emptied."""
-    with connect(url, data_dir) as client:
-        found = client.galleries.get(gallery)
-        what = f"the gallery {found.name} and its {counted(found.people, 'person', 'people')}"
-        if not yes:
-            typer.confirm(f"Delete {what}?", abort=True, err=True)
-        client.galleries.delete(gallery)
+    found = client.galleries.get(gallery)
+    what = f"the gallery {found.name} and its {counted(found.people, 'person', 'people')}"
+    if not yes:
+        typer.confirm(f"Delete {what}?", abort=True, err=True)
+    client.galleries.delete(gallery)
     say(f"Deleted {what}.")

@@ -9,29 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from faceodds.cli import exit_codes
-from faceodds.cli.options import DataDir
-from faceodds.cli.remote import (
-    Csv,
-    GalleryOption,
-    Json,
-    MaxRate,
-    Measure,
-    Parallel,
-    Url,
-    check_one_format,
-    connect,
-)
+from faceodds.cli.remote import Csv, Json, MaxRate, Measure, Parallel, check_one_format, in_gallery
 from faceodds.cli.text import Cell, as_chance, print_csv, print_json_list, print_table, warn
-from faceodds.defaults import (
-    DEFAULT_CANDIDATES,
-    DEFAULT_GALLERY,
-    DEFAULT_MEASURE,
-    DEFAULT_PARALLEL,
-    SomeFaces,
-)
+from faceodds.defaults import DEFAULT_CANDIDATES, DEFAULT_MEASURE, DEFAULT_PARALLEL, SomeFaces
 from faceodds.errors import FaceoddsError
 
 if TYPE_CHECKING:
+    from faceodds import Client
     from faceodds.results import Identification
 
 Answer = tuple[Path, "Identification | FaceoddsError"]
@@ -45,7 +29,9 @@ _NOT_THE_PHOTOS = ("invalid_field", "unknown_measure")
 _PHOTOS_WORTH_PROGRESS = 100
 
 
+@in_gallery
 def identify(
+    client: "Client",
     photos: Annotated[list[Path], typer.Argument(help="Photos, or folders of them.")],
     as_json: Json = False,
     as_csv: Csv = False,
@@ -60,41 +46,37 @@ def identify(
     measure: Measure = DEFAULT_MEASURE,
     max_false_match_rate: MaxRate = None,
     parallel: Parallel = DEFAULT_PARALLEL,
-    gallery: GalleryOption = DEFAULT_GALLERY,
-    url: Url = None,
-    data_dir: DataDir = None,
 ) -> None:
     """Say who is in photos. The exit status is 1 if nobody is known."""
     from faceodds.datasets.photos import read_photos_of
 
     check_one_format(as_json, as_csv)
     seen: Counter[str] = Counter()
-    with connect(url, data_dir, gallery) as client:
-        client.galleries.get(gallery)
-        listed = read_photos_of("", photos)
-        for entry in listed.passed_over:
-            warn(f"Not used: {entry.where}: {entry.reason}.")
-            seen["failed"] += 1
-        paths = [photo.path for photo in listed.photos]
-        outcomes = client.identify_each(
-            paths,
-            parallel=parallel,
-            face=face,
-            min_face_size=min_face_size,
-            limit=limit if as_json else 1,
-            measure=measure,
-            max_false_match_rate=max_false_match_rate,
-        )
-        answers = _counted(zip(paths, outcomes, strict=True), seen)
-        if draw and paths:
-            answers = _drawn(answers, paths, draw)
-        if as_json:
-            print_json_list(map(_as_json, answers))
-        elif as_csv:
-            print_csv(_COLUMNS, ([row.get(name) for name in _COLUMNS] for row in _rows(answers)))
-        else:
-            header = ("Photo", "Person", "Probability", "False-match rate", "Box", "Note")
-            print_table(header, map(_for_reading, _rows(_with_progress(answers, len(paths)))))
+    client.galleries.get(client.gallery)
+    listed = read_photos_of("", photos)
+    for entry in listed.passed_over:
+        warn(f"Not used: {entry.where}: {entry.reason}.")
+        seen["failed"] += 1
+    paths = [photo.path for photo in listed.photos]
+    outcomes = client.identify_each(
+        paths,
+        parallel=parallel,
+        face=face,
+        min_face_size=min_face_size,
+        limit=limit if as_json else 1,
+        measure=measure,
+        max_false_match_rate=max_false_match_rate,
+    )
+    answers = _counted(zip(paths, outcomes, strict=True), seen)
+    if draw and paths:
+        answers = _drawn(answers, paths, draw)
+    if as_json:
+        print_json_list(map(_as_json, answers))
+    elif as_csv:
+        print_csv(_COLUMNS, ([row.get(name) for name in _COLUMNS] for row in _rows(answers)))
+    else:
+        header = ("Photo", "Person", "Probability", "False-match rate", "Box", "Note")
+        print_table(header, map(_for_reading, _rows(_with_progress(answers, len(paths)))))
     if seen["failed"]:
         raise typer.Exit(exit_codes.PARTLY_DONE if seen["answered"] else exit_codes.ERROR)
     if not seen["matches"]:

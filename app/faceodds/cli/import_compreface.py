@@ -43,7 +43,7 @@ def import_compreface(
     from faceodds.client.compreface import CompreFace, Journal
 
     tally = Tally()
-    with connect(url, data_dir, gallery) as client, closing(CompreFace(source, key)) as old:
+    with connect(gallery, url, data_dir) as client, closing(CompreFace(source, key)) as old:
         client.galleries.get(gallery)
         copied = Journal(journal or load_settings(data_dir=data_dir).data_dir / _JOURNAL)
         examples, missing = old.examples(page_size)

@@ -1,11 +1,16 @@
 """`faceodds keys`. It works on the store itself, so it also helps an owner who lost every key."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from faceodds.cli.options import DatabaseUrl, DataDir, load_settings
-from faceodds.cli.store_options import existing_store, store_made_if_need_be
+from faceodds.cli.store_options import on_store, store_made_if_need_be
+from faceodds.cli.text import Cell, print_table
+
+if TYPE_CHECKING:
+    from faceodds.records import Key
+    from faceodds.store.database import Database
 
 keys = typer.Typer(help="Create, list and revoke API keys.", no_args_is_help=True)
 
@@ -38,35 +43,28 @@ def create(
 
 
 @keys.command("list")
-def list_(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
+@on_store
+def list_(database: "Database") -> None:
     """List the keys, without their secrets."""
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
     from faceodds.records import Paging
     from faceodds.store.keys import list_keys
 
-    settings = load_settings(data_dir=data_dir, database_url=database_url)
-    with existing_store(settings) as database, database.read() as connection:
+    with database.read() as connection:
         found = list_keys(connection, Paging(limit=2**31)).items
-    table = Table(Column("Id", min_width=36), "Name", "Role", "Galleries", "A minute", box=None)
-    for key in found:
-        table.add_row(
-            key.key_id,
-            Text(repr(key.name)[1:-1]),
-            "revoked" if key.revoked_at else key.role,
-            "all" if key.galleries is None else ", ".join(key.galleries),
-            str(key.rate_limit or "any"),
-        )
-    Console().print(table)
+    print_table(("Id", "Name", "Role", "Galleries", "A minute"), map(_row, found))
+
+
+def _row(key: "Key") -> tuple[Cell, ...]:
+    galleries = "all" if key.galleries is None else ", ".join(key.galleries)
+    role = "revoked" if key.revoked_at else key.role
+    return key.key_id, key.name, role, galleries, key.rate_limit or "any"
 
 
 @keys.command("revoke")
-def revoke(key_id: str, data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
+@on_store
+def revoke(database: "Database", key_id: str) -> None:
     """Revoke a key by its id. A running service refuses it from the next request on."""
     from faceodds.store.keys import revoke_key
 
-    settings = load_settings(data_dir=data_dir, database_url=database_url)
-    with existing_store(settings) as database, database.write() as write:
+    with database.write() as write:
         revoke_key(write, key_id)

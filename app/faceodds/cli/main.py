@@ -54,23 +54,12 @@ def _options(
     pass
 
 
-app.command()(serve)
-app.command()(enroll)
-app.command()(identify)
-app.command()(verify)
-app.command()(compare)
-app.command()(duplicates)
-app.command()(import_compreface)
-app.command()(train)
-app.command()(evaluate)
-app.command()(calibrate)
-app.command()(backup)
-app.command()(restore)
-app.command()(export)
-app.command("import")(import_)
-app.command()(reencode)
-app.command()(pgvector)
-app.command()(weights)
+for command in (
+    *(serve, enroll, identify, verify, compare, duplicates, import_compreface),
+    *(train, evaluate, calibrate),
+    *(backup, restore, export, import_, reencode, pgvector, weights),
+):
+    app.command(command.__name__.strip("_").replace("_", "-"))(command)
 app.add_typer(people, name="people")
 app.add_typer(galleries, name="galleries")
 app.add_typer(keys, name="keys")

@@ -1,14 +1,18 @@
 """The options that several commands share. None leaves the choice to `FACEODDS_<NAME>`."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from faceodds.errors import invalid_fields
-
 if TYPE_CHECKING:
     from faceodds.settings import Settings
+
+Command = Callable[..., None]
 
 DataDir = Annotated[
     Path | None,
@@ -24,12 +28,27 @@ WeightsDir = Annotated[
 ]
 
 
-def load_settings(**options: Any) -> "Settings":
-    from pydantic import ValidationError
+def providing(resource: Callable[..., AbstractContextManager[Any]]) -> Callable[[Command], Command]:
+    """Gives a command what `resource` opens, and `resource`'s parameters as its last options."""
+    shared = signature(resource).parameters
 
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(**options: Any) -> None:
+            with resource(**{name: options.pop(name) for name in shared}) as opened:
+                command(opened, **options)
+
+        _, *own = signature(command).parameters.values()
+        vars(run)["__signature__"] = Signature([*own, *shared.values()])
+        run.__annotations__ = {
+            option.name: option.annotation for option in (*own, *shared.values())
+        }
+        return run
+
+    return decorate
+
+
+def load_settings(**options: Any) -> "Settings":
     from faceodds.settings import Settings
 
-    try:
-        return Settings(**{name: value for name, value in options.items() if value is not None})
-    except ValidationError as error:
-        raise invalid_fields(error.errors()) from None
+    return Settings.given(**options)

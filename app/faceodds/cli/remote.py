@@ -1,11 +1,11 @@
 """What the commands that call a running service have in common."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from faceodds.cli.options import DataDir, providing
 from faceodds.cli.text import Cell, print_csv, print_json_list, print_table
 from faceodds.defaults import DEFAULT_GALLERY
 
@@ -34,10 +34,19 @@ MaxRate = Annotated[
 Parallel = Annotated[int, typer.Option(min=1, max=16, help="Batches under way at a time.")]
 
 
-def connect(url: str | None, data_dir: Path | None, gallery: str = DEFAULT_GALLERY) -> "Client":
+def connect(
+    gallery: GalleryOption = DEFAULT_GALLERY, url: Url = None, data_dir: DataDir = None
+) -> "Client":
     from faceodds import Client
 
     return Client(url, gallery=gallery, data_dir=data_dir)
+
+
+def _connect_to_service(url: Url = None, data_dir: DataDir = None) -> "Client":
+    return connect(url=url, data_dir=data_dir)
+
+
+in_gallery, on_service = providing(connect), providing(_connect_to_service)
 
 
 def check_one_format(as_json: bool, as_csv: bool) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from faceodds.cli.options import DatabaseUrl, DataDir, load_settings, providing
 from faceodds.cli.text import counted, say
 
 if TYPE_CHECKING:
@@ -22,13 +23,16 @@ DropUnmovable = Annotated[
 ]
 
 
-@contextmanager
-def existing_store(settings: "Settings") -> Iterator["Database"]:
+def existing_store(settings: "Settings") -> closing["Database"]:
     """A mistyped place is an error, not an empty store."""
     from faceodds.store.database import open_database
 
-    with closing(open_database(settings, create=False)) as database:
-        yield database
+    return closing(open_database(settings, create=False))
+
+
+@providing
+def on_store(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> closing["Database"]:
+    return existing_store(load_settings(data_dir=data_dir, database_url=database_url))
 
 
 @contextmanager

@@ -6,14 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from faceodds.cli.options import WeightsDir, load_settings
-from faceodds.cli.photo_options import (
-    Cache,
-    CacheDir,
-    NamedFaceOption,
-    Photos,
-    Replace,
-    photo_job,
-)
+from faceodds.cli.photo_options import Cache, CacheDir, NamedFaceOption, Photos, Replace, photo_job
 from faceodds.errors import InvalidInputError
 from faceodds.faces.encoders.registry import DEFAULT_ENCODER, ENCODERS, USER_NETWORK
 from faceodds_model.training.settings import PRESETS, Settings

@@ -54,7 +54,7 @@ def import_(
 ) -> None:
     """Add an exported gallery to the store, all or nothing. The service may keep running."""
     from faceodds.archive.container import MANIFEST, reading_archive
-    from faceodds.archive.importing import import_gallery, plan_import
+    from faceodds.archive.importing import Import, adopt_model_for, import_gallery
     from faceodds.archive.parts import ExportManifest
     from faceodds.calls import InGallery
     from faceodds.cli.progress import progress_display
@@ -66,15 +66,8 @@ def import_(
         manifest = archive.json(MANIFEST, ExportManifest)
         name = InGallery.parse({"gallery": gallery or manifest.gallery.name}).gallery
         with store_made_if_need_be(settings) as database:
-            job = plan_import(
-                archive,
-                manifest,
-                name,
-                database,
-                settings,
-                reencode=reencode,
-                drop_unmovable=drop_unmovable,
-            )
+            source, crops = adopt_model_for(manifest, database, settings, reencode=reencode)
+            job = Import(archive, manifest.gallery, name, source, crops, drop_unmovable)
             with naming_unmovable_faces(), progress_display() as show:
                 dropped = import_gallery(database, job, show)
     name_faces("Left out", dropped)

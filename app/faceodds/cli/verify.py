@@ -7,35 +7,35 @@ import typer
 
 from faceodds.cli import exit_codes
 from faceodds.cli.enroll import Face
-from faceodds.cli.options import DataDir
-from faceodds.cli.remote import GalleryOption, Json, MaxRate, Measure, Url, connect
+from faceodds.cli.remote import Json, MaxRate, Measure, in_gallery, on_service
 from faceodds.cli.text import as_chance, print_json, print_table, say
-from faceodds.defaults import DEFAULT_GALLERY, DEFAULT_MEASURE
+from faceodds.defaults import DEFAULT_MEASURE
 
 if TYPE_CHECKING:
+    from faceodds import Client
     from faceodds.results import Explanation, SeenFace, Verdict
 
 
+@in_gallery
 def verify(
+    client: "Client",
     person: Annotated[str, typer.Argument(help="The label of an enrolled person.")],
     photo: Path,
     as_json: Json = False,
     face: Face = "largest",
     measure: Measure = DEFAULT_MEASURE,
     max_false_match_rate: MaxRate = None,
-    gallery: GalleryOption = DEFAULT_GALLERY,
-    url: Url = None,
-    data_dir: DataDir = None,
 ) -> None:
     """Check that a photo shows a person. The exit status is 1 if it is no match."""
-    with connect(url, data_dir, gallery) as client:
-        verdict = client.verify(
-            person, photo, face=face, measure=measure, max_false_match_rate=max_false_match_rate
-        )
+    verdict = client.verify(
+        person, photo, face=face, measure=measure, max_false_match_rate=max_false_match_rate
+    )
     _report(verdict, as_json, {photo: verdict})
 
 
+@on_service
 def compare(
+    client: "Client",
     photo: Path,
     other: Path,
     as_json: Json = False,
@@ -45,19 +45,16 @@ def compare(
     face: Face = "largest",
     measure: Measure = DEFAULT_MEASURE,
     max_false_match_rate: MaxRate = None,
-    url: Url = None,
-    data_dir: DataDir = None,
 ) -> None:
     """Check that two photos show one person. The exit status is 1 if they are no match."""
-    with connect(url, data_dir) as client:
-        verdict = client.compare(
-            photo,
-            other,
-            explain=explain,
-            face=face,
-            measure=measure,
-            max_false_match_rate=max_false_match_rate,
-        )
+    verdict = client.compare(
+        photo,
+        other,
+        explain=explain,
+        face=face,
+        measure=measure,
+        max_false_match_rate=max_false_match_rate,
+    )
     if verdict.explanation and not as_json:
         _explain(verdict.explanation)
     _report(verdict, as_json, {photo: verdict, other: verdict.other})

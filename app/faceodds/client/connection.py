@@ -28,19 +28,8 @@ _CONNECT_SECONDS = 10.0
 _LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=64, keepalive_expiry=3)
 _KINDS = {
     kind.status: kind
-    for kind in (
-        errors.MalformedError,
-        errors.UnauthorizedError,
-        errors.ForbiddenError,
-        errors.NotFoundError,
-        errors.ConflictError,
-        errors.TooLargeError,
-        errors.UnsupportedMediaError,
-        errors.InvalidInputError,
-        errors.RateLimitedError,
-        errors.UnavailableError,
-        errors.StorageFullError,
-    )
+    for kind in vars(errors).values()
+    if isinstance(kind, type) and issubclass(kind, errors.FaceoddsError) and "status" in vars(kind)
 }
 
 

@@ -3,10 +3,8 @@
 import os
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from faceodds.client.connection import NO_SERVICE, checked_key
-from faceodds.errors import UnauthorizedError, UnavailableError, invalid_fields
+from faceodds.errors import UnauthorizedError, UnavailableError, os_errors_as
 from faceodds.process.address import running_address
 from faceodds.settings import ENV_PREFIX, Settings
 
@@ -15,10 +13,7 @@ class Location:
     """What the caller gave, else what the environment says, else the service on this machine."""
 
     def __init__(self, url: str | None, api_key: str | None, data_dir: Path | None) -> None:
-        try:
-            self._settings = Settings(data_dir=data_dir) if data_dir else Settings()
-        except ValidationError as error:
-            raise invalid_fields(error.errors()) from None
+        self._settings = Settings.given(data_dir=data_dir)
         configured = self._settings.api_key
         self._key = api_key or (configured.get_secret_value() if configured else None)
         # A data directory named in the call outranks a URL in the environment.
@@ -46,13 +41,9 @@ class Location:
                 "No API key was given: set FACEODDS_API_KEY. A data directory's key file is sent "
                 "only to the service that runs on it, at the URL which that service printed.",
             )
-        try:
-            return self._settings.key_file.read_text("ascii", errors="replace")
-        except OSError as error:
-            raise UnauthorizedError(
-                "missing_key",
-                f"Cannot read {error.filename}: {error.strerror}. Set FACEODDS_API_KEY.",
-            ) from error
+        file, advice = self._settings.key_file, "Set FACEODDS_API_KEY."
+        with os_errors_as(UnauthorizedError, "missing_key", f"Cannot read {file}", advice):
+            return file.read_text("ascii", errors="replace")
 
     def _not_running(self) -> UnavailableError:
         return UnavailableError(

@@ -97,9 +97,8 @@ class CheckRunner:
         placed = enumerate(findings, 1)
         while some := list(islice(placed, _ROWS_PER_WRITE)):
             with self._service.database.write() as write:
-                if self._background.is_stopping or not update_check(
-                    write, check, CheckState.RUNNING
-                ):
+                is_ours = update_check(write, check, CheckState.RUNNING)
+                if self._background.is_stopping or not is_ours:
                     raise _InterruptedError
                 add_findings(write, check, some)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from faceodds.index.gallery_index import GalleryIndex
 from faceodds.store.database import Database, Reader
-from faceodds.store.galleries import all_galleries, unknown_gallery
+from faceodds.store.galleries import all_galleries
 from faceodds.store.keys import Grant, live_grants
 from faceodds.store.pgvector.codes import coded_gallery_ids
 from faceodds.store.pgvector.index import PgvectorIndex
@@ -39,12 +39,6 @@ class GalleryCache:
         self.galleries: dict[str, LiveGallery] = {}
         self.grants: dict[str, Grant] = {}
         self.catch_up()
-
-    def gallery(self, name: str) -> LiveGallery:
-        gallery = self.galleries.get(name)
-        if gallery is None:
-            raise unknown_gallery(name)
-        return gallery
 
     def catch_up(self) -> None:
         """On return, every write acknowledged before the call, by any process, is in effect."""

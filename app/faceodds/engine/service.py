@@ -7,12 +7,7 @@ from dataclasses import dataclass
 from faceodds import limits
 from faceodds.defaults import DEFAULT_MEASURE
 from faceodds.engine.gallery_cache import GalleryCache
-from faceodds.engine.models import (
-    ModelSource,
-    adopt_model,
-    pipeline_for,
-    upgrade_notice,
-)
+from faceodds.engine.models import ModelSource, adopt_model, pipeline_for, upgrade_notice
 from faceodds.engine.probes import ProbeReader
 from faceodds.errors import FaceoddsError, UnavailableError
 from faceodds.process.metrics import Metrics

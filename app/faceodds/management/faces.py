@@ -19,8 +19,7 @@ def list_faces(gallery: OpenGallery, person_id: str, paging: Paging) -> Page[Sto
 
 def read_face(gallery: OpenGallery, person_id: str, face_id: str) -> StoredFace:
     with gallery.read() as connection:
-        face = faces.read_face(connection, gallery.id, person_id, face_id)
-    return StoredFace.model_validate(face)
+        return faces.read_face(connection, gallery.id, person_id, face_id)
 
 
 def read_crop(gallery: OpenGallery, person_id: str | None, face_id: str) -> bytes:
@@ -35,7 +34,7 @@ def move_face(gallery: OpenGallery, person_id: str, face_id: str, *, to: str) ->
         face = faces.read_face(connection, gallery.id, person_id, face_id)
         source, target = (read_person(connection, gallery.id, one) for one in (person_id, to))
         faces.move_face(write, record, face, source, target)
-        return StoredFace.model_validate(faces.read_face(connection, gallery.id, None, face_id))
+        return faces.read_face(connection, gallery.id, None, face_id)
 
 
 def delete_face(gallery: OpenGallery, person_id: str | None, face_id: str) -> StoredFace:
@@ -62,4 +61,4 @@ def _delete(
     faces.delete_face(
         write, gallery, read_person(write.connection, gallery.id, face.person_id), face
     )
-    return StoredFace.model_validate(face)
+    return face

@@ -51,7 +51,9 @@ def verify_against_face(
     with gallery.snapshot() as connection:
         face = read_face(connection, gallery.id, None, face_id)
         person = read_person(connection, gallery.id, face.person_id)
-        template = templates_of(model, [f for f in faces_of(connection, person) if f.id == face.id])
+        template = templates_of(
+            model, [f for f in faces_of(connection, person) if f.uuid == face_id]
+        )
     verdicts = [
         _judge(model, probe, template, Scoring(), gallery, may_match=not person.suspended)[0]
         for probe in probes

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from faceodds.datasets.embeddings import PhotoEmbeddings, embed_photos
+from faceodds.datasets.embeddings import PhotoEmbeddings
 from faceodds.datasets.pairs_file import Pair, read_pairs
 from faceodds.datasets.photos import LabelledPhoto, PassedOver, read_labelled_photos
 from faceodds.engine.models import ModelSource, pipeline_for
@@ -70,37 +70,21 @@ def measures_asked(model: Model, asked: list[str]) -> list[str]:
 
 def evaluate_model(
     source: ModelSource,
-    photos: Path,
-    pairs: Path | None,
+    folder: Path,
+    pairs_file: Path | None,
     protocol: Protocol,
     job: PhotoJob,
     before_encoding: Callable[[], None],
 ) -> Report:
     """`before_encoding` is called once the inputs are known to be good."""
-    listed = read_labelled_photos(photos)
-    listed_pairs = read_pairs(pairs, listed.photos) if pairs else []
+    listed = read_labelled_photos(folder)
+    pairs = read_pairs(pairs_file, listed.photos) if pairs_file else []
     pipeline = pipeline_for(source, job.weights_dir, job.threads)
     before_encoding()
-    extraction = job.extraction(pipeline)
-    report = evaluate_photos(
-        source.model, listed.photos, listed_pairs, extraction, protocol, job.on_progress
-    )
-    report = replace(report, passed_over=listed.passed_over + report.passed_over)
-    job.note_passed_over(report.passed_over)
-    return report
-
-
-def evaluate_photos(
-    model: Model,
-    photos: Sequence[LabelledPhoto],
-    pairs: Sequence[Pair],
-    extraction: Extraction,
-    protocol: Protocol,
-    on_progress: OnProgress,
-) -> Report:
+    model, photos, extraction = source.model, listed.photos, job.extraction(pipeline)
     tested = set(sample_photos(photos, protocol.max_photos, protocol.seed))
     needed = tested | {photo for pair in pairs for photo in (pair.first, pair.second)}
-    embeddings = encode([photo for photo in photos if photo in needed], extraction, on_progress)
+    embeddings = encode([photo for photo in photos if photo in needed], extraction, job.on_progress)
     everyone = faces_of(embeddings, model)
     rows = np.array([photo in tested for photo in embeddings.photos], bool)
     faces = everyone.take(rows)
@@ -109,7 +93,7 @@ def evaluate_photos(
     evaluations, folds = [], {}
     sizes = gallery_sizes(faces, protocol.faces_each)
     for done, name in enumerate(protocol.measures):
-        on_progress("Scoring", done, len(protocol.measures))
+        job.on_progress("Scoring", done, len(protocol.measures))
         scored = Scored(model, name, faces)
         evaluations.append(evaluate(scored, sizes, protocol.faces_each, protocol.seed))
         if pairs:
@@ -123,10 +107,12 @@ def evaluate_photos(
         no_face=int((~faces.found).sum()),
         not_enrollable=int((~faces.enrollable).sum()),
         not_usable=int((~faces.usable).sum()),
-        reasons=dict(Counter(reason for listed in reasons for reason in listed)),
+        reasons=dict(Counter(reason for its in reasons for reason in its)),
     )
     no_face = [str(embeddings.photos[row].path) for row in np.flatnonzero(~embeddings.found)]
-    results = evaluations, folds, no_face, embeddings.passed_over
+    passed_over = listed.passed_over + embeddings.passed_over
+    job.note_passed_over(passed_over)
+    results = evaluations, folds, no_face, passed_over
     return Report(model.name, model.fingerprint, protocol, counts, *results)
 
 
@@ -146,15 +132,8 @@ def encode(
     on_progress: OnProgress,
     degradation: str | None = None,
 ) -> PhotoEmbeddings:
-    return embed_photos(
-        photos,
-        extraction.pipeline,
-        extraction.cache_dir,
-        degradation=degradation,
-        face=extraction.face,
-        threads=extraction.threads,
-        on_progress=counting(on_progress, "Encoding photos", len(photos)),
-    )
+    advance = counting(on_progress, "Encoding photos", len(photos))
+    return extraction.embed(photos, degradation, advance)
 
 
 def faces_of(embeddings: PhotoEmbeddings, model: Model | Projector) -> Faces:

@@ -27,7 +27,7 @@ class PhotoJob:
 
     def extraction(self, pipeline: Pipeline) -> Extraction:
         if self.cache_dir:  # They are biometric data, which the user may want to delete.
-            self.on_note(f"Features are kept in {self.cache_dir}")
+            self.on_note(f"Embeddings are kept in {self.cache_dir}")
         return Extraction(pipeline, self.cache_dir, self.face, self.threads)
 
     def note_passed_over(self, entries: Sequence[PassedOver]) -> None:

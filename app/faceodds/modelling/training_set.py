@@ -32,6 +32,14 @@ class Extraction:
     face: NamedFace = "central"
     threads: int = 1
 
+    def embed(
+        self,
+        photos: Sequence[LabelledPhoto],
+        degradation: str | None,
+        advance: Callable[[int], None],
+    ) -> PhotoEmbeddings:
+        return embed_photos(photos, **vars(self), degradation=degradation, on_progress=advance)
+
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
@@ -82,7 +90,9 @@ def build_training_set(
 
     for kind in (None, *degradations):
         condition = DEGRADATIONS.index(kind) + 1 if kind else 0
-        for embeddings in _extracted(copied if kind else originals, kind, extraction, advance):
+        chosen = copied if kind else originals
+        for start in range(0, len(chosen), _PHOTOS_AT_ONCE):  # so that none is held twice
+            embeddings = extraction.embed(chosen[start : start + _PHOTOS_AT_ONCE], kind, advance)
             passed_over += [] if kind else [*embeddings.passed_over, *_unusable(embeddings)]
             for at in np.flatnonzero(embeddings.usable).tolist():
                 photo, rows = embeddings.photos[at], slice(len(marks), len(marks) + 2)
@@ -95,25 +105,6 @@ def build_training_set(
     used = slice(len(marks))
     samples = Samples(vectors[used], people, origins, conditions, mirrored == 1, cues[used])
     return TrainingSet(samples, list(albums), passed_over)
-
-
-def _extracted(
-    photos: Sequence[LabelledPhoto],
-    degradation: str | None,
-    extraction: Extraction,
-    on_progress: Callable[[int], None],
-) -> Iterator[PhotoEmbeddings]:
-    """A batch at a time, so that the embeddings are never held twice."""
-    for start in range(0, len(photos), _PHOTOS_AT_ONCE):
-        yield embed_photos(
-            photos[start : start + _PHOTOS_AT_ONCE],
-            extraction.pipeline,
-            extraction.cache_dir,
-            degradation=degradation,
-            face=extraction.face,
-            threads=extraction.threads,
-            on_progress=on_progress,
-        )
 
 
 def _unusable(embeddings: PhotoEmbeddings) -> Iterator[PassedOver]:

@@ -10,10 +10,5 @@ from faceodds.store.tables import audit
 def list_audit(connection: Connection, gallery: str | None, paging: Paging) -> Page[AuditEntry]:
     query = select(audit) if gallery is None else select(audit).where(audit.c.gallery == gallery)
     return read_page(
-        connection,
-        query,
-        audit.c.id,
-        AuditEntry.model_validate,
-        paging,
-        newest_first=True,
+        connection, query, audit.c.id, AuditEntry.model_validate, paging, newest_first=True
     )

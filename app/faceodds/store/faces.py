@@ -14,7 +14,7 @@ from faceodds.records import Page, Paging, Quality, StoredFace
 from faceodds.store.contents import CROP, CROPS, EMBEDDING, LABEL, METADATA, VECTORS, padded
 from faceodds.store.embeddings import Vector, pack
 from faceodds.store.reading import read_page, typed
-from faceodds.store.records import FaceRecord, GalleryRecord, PersonRecord
+from faceodds.store.records import GalleryRecord, PersonRecord
 from faceodds.store.tables import faces, people
 from faceodds.store.write import Write
 
@@ -28,7 +28,7 @@ _DESCRIBED = select(
     faces.c.created_at,
 ).join_from(faces, people)
 _ENROLLED = (
-    select(faces.c.id, faces.c.uuid, faces.c.photo_hash, EMBEDDING, faces.c.cues)
+    select(faces.c.uuid, faces.c.photo_hash, EMBEDDING, faces.c.cues)
     .where(faces.c.person_id == bindparam("person_id"))
     .order_by(faces.c.id)
 )
@@ -62,7 +62,6 @@ class NewFace:
 class EnrolledFace(NamedTuple):
     """Its embedding and cues are packed, as `templates_of` takes them."""
 
-    id: int
     uuid: str
     photo_hash: int | None
     embedding: bytes
@@ -138,13 +137,13 @@ def owners_of(connection: Connection, row_ids: Sequence[int]) -> dict[int, Owner
 
 def read_face(
     connection: Connection, gallery_id: int, person_id: str | None, face_id: str
-) -> FaceRecord:
+) -> StoredFace:
     """With no `person_id`, the face may be anybody's in the gallery."""
     query = _DESCRIBED.where(faces.c.gallery_id == gallery_id, faces.c.uuid == face_id)
     row = connection.execute(query).first()
     if row is None or person_id not in (None, row.person_id):
         raise NotFoundError("unknown_face", "There is no face with that id here.")
-    return typed(FaceRecord, row)
+    return StoredFace.model_validate(row)
 
 
 def list_faces(connection: Connection, person: PersonRecord, paging: Paging) -> Page[StoredFace]:
@@ -152,8 +151,10 @@ def list_faces(connection: Connection, person: PersonRecord, paging: Paging) -> 
     return read_page(connection, query, faces.c.id, StoredFace.model_validate, paging)
 
 
-def read_crop(connection: Connection, face: FaceRecord) -> bytes:
-    jpeg = connection.execute(select(CROP).select_from(faces).where(faces.c.id == face.id)).scalar()
+def read_crop(connection: Connection, face: StoredFace) -> bytes:
+    jpeg = connection.execute(
+        select(CROP).select_from(faces).where(faces.c.uuid == face.face_id)
+    ).scalar()
     if jpeg is None:
         raise NotFoundError(
             "no_crop", "This face came as an embedding, or its gallery keeps no crops."
@@ -164,28 +165,30 @@ def read_crop(connection: Connection, face: FaceRecord) -> bytes:
 def move_face(
     write: Write,
     gallery: GalleryRecord,
-    face: FaceRecord,
+    face: StoredFace,
     source: PersonRecord,
     target: PersonRecord,
 ) -> None:
     if source.id == target.id:
         return
     check_room_for_faces(target.faces + 1)
-    write.connection.execute(update(faces).where(faces.c.id == face.id).values(person_id=target.id))
+    write.connection.execute(
+        update(faces).where(faces.c.uuid == face.face_id).values(person_id=target.id)
+    )
     write.person_changed(gallery.id, source.id)
     write.person_changed(gallery.id, target.id)
     write.audit("move_face", gallery.name, target.uuid, face.face_id, detail=source.uuid)
 
 
 def delete_face(
-    write: Write, gallery: GalleryRecord, person: PersonRecord, face: FaceRecord
+    write: Write, gallery: GalleryRecord, person: PersonRecord, face: StoredFace
 ) -> None:
-    delete_faces(write, gallery.id, person.id, only=face.id)
+    delete_faces(write, gallery.id, person.id, only=face.face_id)
     write.audit("delete_face", gallery.name, person.uuid, face.face_id)
 
 
-def delete_faces(write: Write, gallery_id: int, person_id: int, *, only: int | None = None) -> None:
-    doomed = faces.c.person_id == person_id if only is None else faces.c.id == only
+def delete_faces(write: Write, gallery_id: int, person_id: int, *, only: str | None = None) -> None:
+    doomed = faces.c.person_id == person_id if only is None else faces.c.uuid == only
     write.added_faces[gallery_id] -= erase_faces(write, doomed)
     write.person_changed(gallery_id, person_id)
 

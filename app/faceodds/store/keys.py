@@ -44,15 +44,10 @@ def live_grants(connection: Connection) -> dict[str, Grant]:
     }
 
 
-def _is_registered(connection: Connection, secret: str) -> bool:
-    query = select(keys.c.id).where(keys.c.digest == digest_of(secret))
-    return connection.execute(query).first() is not None
-
-
 def create_key(write: Write, call: KeyCall) -> NewKey:
     connection = write.connection
     secret = call.key or new_secret()
-    if _is_registered(connection, secret):
+    if connection.scalar(select(keys.c.id).filter_by(digest=digest_of(secret))):
         raise ConflictError("key_exists", "That key is in use, or was and has been revoked.")
     gallery_ids = None
     if call.galleries is not None:
@@ -75,11 +70,7 @@ def create_key(write: Write, call: KeyCall) -> NewKey:
 
 def list_keys(connection: Connection, paging: Paging) -> Page[Key]:
     return read_page(
-        connection,
-        select(keys),
-        keys.c.id,
-        lambda row: _record(connection, row),
-        paging,
+        connection, select(keys), keys.c.id, lambda row: _record(connection, row), paging
     )
 
 

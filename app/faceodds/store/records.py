@@ -35,14 +35,3 @@ class PersonRecord:
 
     def public(self) -> Person:
         return Person.model_validate(vars(self) | {"person": self.label, "person_id": self.uuid})
-
-
-@dataclass(frozen=True)
-class FaceRecord:
-    id: int
-    face_id: str
-    person_id: str
-    person: str
-    quality: dict[str, Any] | None
-    has_crop: bool
-    created_at: datetime

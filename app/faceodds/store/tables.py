@@ -123,7 +123,7 @@ texts, vectors, crops = (
 free_slots = Table(
     "free_slots",
     metadata,
-    Column("shelf", Text, primary_key=True),
+    Column("shelf", Text, primary_key=True),  # the name of the slot's table
     Column("size", Integer, primary_key=True),
     Column("slot", Id, primary_key=True),
     sqlite_with_rowid=False,

@@ -4,12 +4,12 @@ from contextlib import suppress
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import Body, Query, Request, Response
+from fastapi import Body, Query
 
 from faceodds.api.compreface.faces import ImageFaces
 from faceodds.api.compreface.replies import Deleted, Example, Examples
 from faceodds.api.compreface.route import CompreFaceRouter
-from faceodds.api.compreface.uploads import Upload, answer, takes
+from faceodds.api.compreface.uploads import Upload, on_worker, takes
 from faceodds.api.guard import CurrentCaller, needs
 from faceodds.api.routes.faces import JpegResponse
 from faceodds.calls import EnrollCall
@@ -28,16 +28,12 @@ router = CompreFaceRouter("")
 @router.post(
     _FACES,
     status_code=201,
-    response_model=Example,
     **takes("Add an example of a subject", ("file",), "subject", "det_prob_threshold"),
 )
 @needs(Role.ENROLL, photos=1)
-async def add_example(request: Request) -> Response:
+@on_worker
+def add_example(upload: Upload) -> Example:
     """The image must show one face. Sending the same one again gives the same `image_id`."""
-    return await answer(request, _add_example, 201)
-
-
-def _add_example(upload: Upload) -> Example:
     caller, options = upload.caller, upload.options
     if options.subject is None:
         raise InvalidInputError("missing_parameter", "Name the subject: ?subject=NAME.")

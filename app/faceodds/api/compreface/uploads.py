@@ -1,19 +1,17 @@
 """A request's images or embeddings, with its options, and the reply that a worker makes of them."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
+from inspect import signature
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Request, Response
 from pydantic import ConfigDict, Field, field_validator
 
 from faceodds.access.caller import Caller
-from faceodds.api.bodies import (
-    JSON,
-    MULTIPART,
-    receive_body,
-)
+from faceodds.api.bodies import JSON, MULTIPART, receive_body
 from faceodds.api.compreface.replies import Reply
 from faceodds.api.guard import reply_from_worker
 from faceodds.calls import Call, Embedding, from_base64
@@ -99,7 +97,20 @@ class Upload:
         return body.parse(self.fields)
 
 
-async def answer(request: Request, work: Callable[[Upload], Reply], status: int = 200) -> Response:
+def on_worker(work: Callable[..., Reply]) -> Callable[..., Awaitable[Response]]:
+    """An endpoint, from a function that takes an `Upload` and then the path's parameters."""
+
+    async def endpoint(request: Request, **path: Any) -> Response:
+        return await _answer(request, partial(work, **path))
+
+    declared, request = signature(work), signature(endpoint).parameters["request"]
+    _, *path = declared.parameters.values()
+    endpoint.__name__, endpoint.__doc__ = work.__name__, work.__doc__
+    vars(endpoint)["__signature__"] = declared.replace(parameters=[request, *path])
+    return endpoint
+
+
+async def _answer(request: Request, work: Callable[[Upload], Reply]) -> Response:
     body = await receive_body(request)
     is_json = body.json is not None
 
@@ -111,11 +122,11 @@ async def answer(request: Request, work: Callable[[Upload], Reply], status: int 
         upload = Upload(service, caller, options, body.fields() if is_json else body.parts, is_json)
         return work(upload).model_dump_json(exclude_none=True)
 
-    return await reply_from_worker(request, reply, status)
+    return await reply_from_worker(request, reply)
 
 
 def takes(summary: str, body: tuple[str, ...] | type[Lenient], *options: str) -> dict[str, Any]:
-    """The OpenAPI description of a route that uses `answer`. `body` names its images, if any."""
+    """The OpenAPI description of a route that is `on_worker`. `body` names its images, if any."""
     if isinstance(body, tuple):
         kinds = {MULTIPART: {"format": "binary"}, JSON: {"contentEncoding": "base64"}}
         schemas = {

@@ -11,7 +11,7 @@ from faceodds.api.bodies import JSON, Fields, receive_call
 from faceodds.api.guard import current_caller, guarded_router, needs
 from faceodds.api.openapi import documented
 from faceodds.api.problems import problem_for
-from faceodds.api.runtime import CurrentService, runtime_of
+from faceodds.api.runtime import runtime_of
 from faceodds.calls import EnrollCall, IdentifyCall, InGallery
 from faceodds.engine.service import Service
 from faceodds.errors import FaceoddsError, InvalidInputError, TryAgainError
@@ -41,18 +41,20 @@ class BatchCall(InGallery, Generic[Item]):
     **documented("Enroll many faces", 404, 507, call=BatchCall[EnrollCall]),
 )
 @needs(Role.ENROLL, photos=MAX_BATCH_ITEMS)
-async def enroll_batch(request: Request, service: CurrentService) -> Response:
+async def enroll_batch(request: Request) -> Response:
     """The faces that pass are stored in one transaction; each of the others gets a problem."""
     caller, gallery, prepared = await _for_each(request, EnrollCall, prepare_enrollment)
+
+    runtime = runtime_of(request)
 
     def store() -> str:
         pending = [one for one in prepared if isinstance(one, Pending)]
         stored = iter(
-            store_enrollments(service, caller.gallery(gallery), pending) if pending else ()
+            store_enrollments(runtime.service, caller.gallery(gallery), pending) if pending else ()
         )
         return _reply([next(stored) if isinstance(one, Pending) else one for one in prepared])
 
-    return Response(await runtime_of(request).workers.run(store), media_type=JSON)
+    return Response(await runtime.workers.run(store), media_type=JSON)
 
 
 @router.post(

@@ -4,12 +4,7 @@ from fastapi import Response
 
 from faceodds.api.guard import CurrentCaller, guarded_router, needs
 from faceodds.api.openapi import documented
-from faceodds.api.parameters import (
-    FacePath,
-    GalleryPath,
-    PageQuery,
-    PersonPath,
-)
+from faceodds.api.parameters import FacePath, GalleryPath, PageQuery, PersonPath
 from faceodds.api.routes.people import OtherPerson
 from faceodds.management import faces
 from faceodds.records import Page, Role, StoredFace

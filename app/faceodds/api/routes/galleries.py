@@ -2,10 +2,9 @@
 
 from pydantic import Field
 
-from faceodds.api.guard import CurrentCaller, guarded_router, needs
+from faceodds.api.guard import CurrentCaller, CurrentService, guarded_router, needs
 from faceodds.api.openapi import documented
 from faceodds.api.parameters import GalleryPath, PageQuery
-from faceodds.api.runtime import CurrentService
 from faceodds.calls import Call, GalleryChanges, GalleryName, NewGallery
 from faceodds.management import galleries
 from faceodds.records import Gallery, Page, Role

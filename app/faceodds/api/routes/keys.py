@@ -4,10 +4,9 @@ from typing import Annotated
 
 from fastapi import Path, Query
 
-from faceodds.api.guard import CurrentCaller, guarded_router, needs
+from faceodds.api.guard import CurrentCaller, CurrentService, guarded_router, needs
 from faceodds.api.openapi import documented
 from faceodds.api.parameters import ID_PATTERN, PageQuery
-from faceodds.api.runtime import CurrentService
 from faceodds.calls import KeyCall
 from faceodds.labels import GALLERY_NAME_PATTERN
 from faceodds.management import keys
@@ -25,7 +24,7 @@ def create_key(service: CurrentService, caller: CurrentCaller, call: KeyCall) ->
 
 @router.get("/keys", **documented("List the keys, without their secrets"))
 @needs(Role.ADMIN, every_gallery=True)
-def list_keys(service: CurrentService, _caller: CurrentCaller, paging: PageQuery) -> Page[Key]:
+def list_keys(service: CurrentService, paging: PageQuery) -> Page[Key]:
     return keys.list_keys(service, paging)
 
 
@@ -42,7 +41,6 @@ def revoke_key(
 @needs(Role.ADMIN, every_gallery=True)
 def read_audit(
     service: CurrentService,
-    _caller: CurrentCaller,
     paging: PageQuery,
     gallery: Annotated[str | None, Query(pattern=GALLERY_NAME_PATTERN)] = None,
 ) -> Page[AuditEntry]:

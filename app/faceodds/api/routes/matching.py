@@ -31,17 +31,14 @@ router = guarded_router("Matching")
 
 
 async def _answer(
-    request: Request,
-    call: type[SomeCall],
-    use_case: Callable[[Service, Caller, SomeCall], Record],
-    status: int = 200,
+    request: Request, call: type[SomeCall], use_case: Callable[[Service, Caller, SomeCall], Record]
 ) -> Response:
     body = await receive_call(request)
 
     def work(service: Service, caller: Caller) -> str:
         return use_case(service, caller, call.parse(body.fields())).model_dump_json()
 
-    return await reply_from_worker(request, work, status)
+    return await reply_from_worker(request, work)
 
 
 @router.post(
@@ -56,7 +53,7 @@ async def enroll_face(request: Request) -> Response:
 
     Sending the same photo again adds nothing, so a retry is safe.
     """
-    return await _answer(request, EnrollCall, enroll, 201)
+    return await _answer(request, EnrollCall, enroll)
 
 
 @router.post(
@@ -93,9 +90,7 @@ async def compare_photos(request: Request) -> Response:
 
 
 @router.post(
-    "/detect",
-    response_model=Detection,
-    **documented("Find the faces in a photo", call=DetectCall),
+    "/detect", response_model=Detection, **documented("Find the faces in a photo", call=DetectCall)
 )
 @needs(Role.IDENTIFY, photos=1)
 async def detect_faces(request: Request) -> Response:

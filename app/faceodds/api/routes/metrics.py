@@ -9,9 +9,8 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from faceodds.api.guard import CurrentCaller, GuardedRoute, needs
+from faceodds.api.guard import CurrentService, GuardedRoute, needs
 from faceodds.api.openapi import documented
-from faceodds.api.runtime import CurrentService
 from faceodds.engine.gallery_cache import LiveGallery
 from faceodds.records import Role
 
@@ -41,7 +40,7 @@ class _GallerySizes(Collector):
 
 @router.get("/metrics", response_class=MetricsResponse, **documented("Read Prometheus metrics"))
 @needs(Role.IDENTIFY, every_gallery=True)
-def read_metrics(service: CurrentService, _caller: CurrentCaller) -> MetricsResponse:
+def read_metrics(service: CurrentService) -> MetricsResponse:
     """Time by route and by stage, queue depth, gallery sizes and decisions."""
     registry = CollectorRegistry()
     if SHARED_FOLDER_VARIABLE in os.environ:

@@ -7,12 +7,7 @@ from pydantic import Field
 
 from faceodds.api.guard import CurrentCaller, guarded_router, needs
 from faceodds.api.openapi import documented
-from faceodds.api.parameters import (
-    ID_PATTERN,
-    GalleryPath,
-    PageQuery,
-    PersonPath,
-)
+from faceodds.api.parameters import ID_PATTERN, GalleryPath, PageQuery, PersonPath
 from faceodds.calls import Call, PersonChanges
 from faceodds.management import people
 from faceodds.records import EXAMPLE_PERSON_ID, Page, Person, Role

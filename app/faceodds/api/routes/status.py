@@ -1,10 +1,10 @@
 """Is the service up, and what does it run?"""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 
-from faceodds.api.guard import CurrentCaller, guarded_router, needs
+from faceodds.api.guard import CurrentService, guarded_router, needs
 from faceodds.api.openapi import documented
-from faceodds.api.runtime import CurrentService
+from faceodds.api.runtime import runtime_of
 from faceodds.engine.service import Service
 from faceodds.records import Role
 from faceodds.results import Health, ModelInfo
@@ -14,21 +14,22 @@ router = guarded_router("Service")
 
 
 @open_router.get("/health", **documented("Check that the service is ready", 503, keyed=False))
-def health(service: CurrentService) -> Health:
+def health(request: Request) -> Health:
     """Ready means that the model is loaded, the store answers and the index has caught up."""
+    service = runtime_of(request).service
     service.cache.catch_up()
     return _healthy(service)
 
 
 @open_router.get("/health/live", **documented("Check that the process is alive", keyed=False))
-async def liveness(service: CurrentService) -> Health:
+async def liveness(request: Request) -> Health:
     """It asks nothing of the database, so an outage there gets no replica restarted."""
-    return _healthy(service)
+    return _healthy(runtime_of(request).service)
 
 
 @router.get("/model", **documented("Describe the model, its measures and the limits"))
 @needs(Role.IDENTIFY)
-def describe_model(service: CurrentService, _caller: CurrentCaller) -> ModelInfo:
+def describe_model(service: CurrentService) -> ModelInfo:
     return service.describe_model()
 
 
