@@ -37,7 +37,12 @@ def _make_admin_key(write: Write, key_file: Path, name: str) -> None:
     secret = new_secret()
     # The file comes first: a crash between the two then leaves no key unknown.
     with _using(key_file):
-        _write_privately(key_file, secret)
+        key_file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with atomic_write(key_file) as file:
+            file.write(f"{secret}\n".encode())
+            file.flush()  # A full disk shows here, before the older key is set aside.
+            if key_file.exists():  # It may be the only key to another store.
+                key_file.replace(f"{key_file}.previous")
     create_key(write, KeyCall(name=name, role=Role.ADMIN, key=secret))
 
 
@@ -52,15 +57,6 @@ def _key_in_file(database: Database, key_file: Path) -> str | None:
 def _lacks_admin(connection: Reader) -> bool:
     grants = live_grants(connection).values()
     return not any(grant.role is Role.ADMIN and grant.gallery_ids is None for grant in grants)
-
-
-def _write_privately(path: Path, secret: str) -> None:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with atomic_write(path) as file:
-        file.write(f"{secret}\n".encode())
-        file.flush()  # A full disk shows here, before the older key is set aside.
-        if path.exists():  # It may be the only key to another store.
-            path.replace(path.with_name(f"{path.name}.previous"))
 
 
 def _using(key_file: Path) -> AbstractContextManager[None]:

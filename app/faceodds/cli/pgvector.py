@@ -19,12 +19,9 @@ def pgvector(
 ) -> None:
     """Search a gallery inside PostgreSQL from now on. Writes wait while it is prepared."""
     from faceodds.cli.progress import progress_display
-    from faceodds.management.pgvector import use_memory, use_pgvector
+    from faceodds.management.pgvector import choose_search
 
     settings = load_settings(data_dir=data_dir, database_url=database_url, model=model)
     with existing_store(settings) as database, progress_display() as show:
-        if off:
-            use_memory(database, gallery)
-        else:
-            use_pgvector(database, settings, gallery, show)
+        choose_search(database, settings, gallery, show, pgvector=not off)
     typer.echo(f"The gallery {gallery} is searched {'in memory' if off else 'through pgvector'}.")

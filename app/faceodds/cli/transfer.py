@@ -1,7 +1,7 @@
 """`faceodds export` and `faceodds import`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,28 +10,30 @@ from faceodds.cli.store_options import (
     DropUnmovable,
     NewArchive,
     ReplaceArchive,
-    existing_store,
     name_faces,
     naming_unmovable_faces,
+    on_store,
     size_of,
     store_made_if_need_be,
 )
 from faceodds.defaults import DEFAULT_GALLERY
 
+if TYPE_CHECKING:
+    from faceodds.store.database import Database
 
+
+@on_store
 def export(
+    database: "Database",
     file: NewArchive,
     gallery: Annotated[str, typer.Option(help="The gallery to export.")] = DEFAULT_GALLERY,
     replace: ReplaceArchive = False,
-    data_dir: DataDir = None,
-    database_url: DatabaseUrl = None,
 ) -> None:
     """Save one gallery's people, embeddings and crops in a file. The service may keep running."""
     from faceodds.archive.export import export_gallery
     from faceodds.cli.progress import progress_display
 
-    settings = load_settings(data_dir=data_dir, database_url=database_url)
-    with existing_store(settings) as database, progress_display() as show:
+    with progress_display() as show:
         exported = export_gallery(database, gallery, file, show, replace=replace)
     typer.echo(f"Exported {size_of([exported])} to {file}")
 

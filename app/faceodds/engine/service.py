@@ -11,7 +11,7 @@ from faceodds.engine.models import ModelSource, adopt_model, pipeline_for, upgra
 from faceodds.engine.probes import ProbeReader
 from faceodds.errors import FaceoddsError, UnavailableError
 from faceodds.process.metrics import Metrics
-from faceodds.results import MeasureInfo, ModelInfo
+from faceodds.results import Health, MeasureInfo, ModelInfo
 from faceodds.settings import Settings
 from faceodds.store.database import Database
 from faceodds.store.write import Write
@@ -30,6 +30,10 @@ class Service:
     @property
     def model(self) -> Model:
         return self.source.model
+
+    @property
+    def health(self) -> Health:
+        return Health(status="ok", model=self.model.name, notice=self.notice)
 
     @contextmanager
     def write(self, key_id: str) -> Iterator[Write]:
@@ -70,11 +74,6 @@ def open_service(
     )
     adopt_model(database, source)
     metrics = Metrics()
-    return Service(
-        source=source,
-        probes=ProbeReader(pipeline, source.model, metrics),
-        database=database,
-        cache=GalleryCache(database, source.model),
-        metrics=metrics,
-        notice=upgrade_notice(settings, source),
-    )
+    probes = ProbeReader(pipeline, source.model, metrics)
+    cache = GalleryCache(database, source.model)
+    return Service(source, probes, database, cache, metrics, upgrade_notice(settings, source))

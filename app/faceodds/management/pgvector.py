@@ -8,19 +8,17 @@ from faceodds.store.galleries import gallery_named
 from faceodds.store.pgvector import codes
 
 
-def use_pgvector(
-    database: Database, settings: Settings, name: str, on_progress: OnProgress
+def choose_search(
+    database: Database, settings: Settings, name: str, on_progress: OnProgress, *, pgvector: bool
 ) -> None:
-    source = model_in_use(settings, database)
-    adopt_model(database, source)
+    source = model_in_use(settings, database) if pgvector else None
+    if source:
+        adopt_model(database, source)
     with database.write() as write:
         gallery = gallery_named(write.connection, name)
-        advance = counting(on_progress, "Coding faces", gallery.faces)
-        codes.turn_on(write, source.model, gallery, advance)
-        write.audit("update_gallery", name, detail="pgvector")
-
-
-def use_memory(database: Database, name: str) -> None:
-    with database.write() as write:
-        codes.turn_off(write, gallery_named(write.connection, name))
-        write.audit("update_gallery", name, detail="memory")
+        if source:
+            advance = counting(on_progress, "Coding faces", gallery.faces)
+            codes.turn_on(write, source.model, gallery, advance)
+        else:
+            codes.turn_off(write, gallery)
+        write.audit("update_gallery", name, detail="pgvector" if pgvector else "memory")

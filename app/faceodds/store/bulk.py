@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal
 
-from sqlalchemy import Connection, bindparam, delete, func, select, true
+from sqlalchemy import Connection, bindparam, delete, select, true
 
 from faceodds.defaults import DEFAULT_GALLERY
 from faceodds.records import Item, Quality
 from faceodds.store.contents import CROP, EMBEDDING, LABEL, METADATA
 from faceodds.store.embeddings import unpack
 from faceodds.store.faces import NewFace, erase_faces
-from faceodds.store.people import NewPerson, erase_people
+from faceodds.store.people import FACE_COUNT, NewPerson, erase_people
 from faceodds.store.pgvector import codes
 from faceodds.store.reading import AnyRow, read_in_chunks
 from faceodds.store.records import GalleryRecord
@@ -27,7 +27,7 @@ _PEOPLE = select(
     people,
     LABEL,
     METADATA,
-    select(func.count()).where(faces.c.person_id == people.c.id).scalar_subquery().label("faces"),
+    FACE_COUNT,
 )
 _THEIR_FACES = (
     select(faces, EMBEDDING, CROP)

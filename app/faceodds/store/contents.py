@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from sqlalchemy import (
@@ -49,28 +49,21 @@ def metadata_content(metadata: Mapping[str, Any] | None) -> bytes | None:
     return padded(json.dumps(metadata, ensure_ascii=False, separators=(",", ":")).encode())
 
 
-class _Label(TypeDecorator[str]):
+class _Decoded(TypeDecorator[Any]):
     impl = LargeBinary
     cache_ok = True
 
-    def process_result_value(self, value: Any, dialect: Dialect) -> str | None:
-        return None if value is None else str(value.partition(b"\0")[0], "utf-8")
-
-
-class _Metadata(TypeDecorator[Any]):
-    impl = LargeBinary
-    cache_ok = True
+    def __init__(self, decode: Callable[[Any], Any]) -> None:
+        super().__init__()
+        self.decode = decode
 
     def process_result_value(self, value: Any, dialect: Dialect) -> Any:
-        return {} if value is None else json.loads(value.rstrip(b"\0"))
+        return self.decode(value)
 
 
-class _Jpeg(TypeDecorator[bytes]):
-    impl = LargeBinary
-    cache_ok = True
-
-    def process_result_value(self, value: Any, dialect: Dialect) -> bytes | None:
-        return None if value is None else bytes(value.rstrip(b"\0"))
+_TEXT = _Decoded(lambda content: content and content.partition(b"\0")[0].decode())
+_JSON = _Decoded(lambda content: json.loads(content.rstrip(b"\0")) if content else {})
+_JPEG = _Decoded(lambda content: content and content.rstrip(b"\0"))
 
 
 def _content(table: Table, slot: Column[int], kind: TypeEngine[Any]) -> ColumnElement[Any]:
@@ -79,8 +72,8 @@ def _content(table: Table, slot: Column[int], kind: TypeEngine[Any]) -> ColumnEl
 
 
 # Each serves as a column of `people` or `faces`.
-LABEL = _content(texts, people.c.label_slot, _Label()).label("label")
+LABEL = _content(texts, people.c.label_slot, _TEXT).label("label")
 LABEL_BYTES = _content(texts, people.c.label_slot, LargeBinary())
-METADATA = _content(texts, people.c.metadata_slot, _Metadata()).label("metadata")
+METADATA = _content(texts, people.c.metadata_slot, _JSON).label("metadata")
 EMBEDDING = _content(vectors, faces.c.features_slot, LargeBinary()).label("embedding")
-CROP = _content(crops, faces.c.crop_slot, _Jpeg()).label("crop")
+CROP = _content(crops, faces.c.crop_slot, _JPEG).label("crop")

@@ -27,11 +27,12 @@ from faceodds.store.tables import faces, people
 from faceodds.store.write import Write
 
 _THEIRS = faces.c.person_id == people.c.id
+FACE_COUNT = select(func.count()).where(_THEIRS).scalar_subquery().label("faces")
 _PEOPLE = select(
     people,
     LABEL,
     METADATA,
-    select(func.count()).where(_THEIRS).scalar_subquery().label("faces"),
+    FACE_COUNT,
     select(faces.c.uuid)
     .where(_THEIRS)
     .order_by(faces.c.id)

@@ -18,10 +18,9 @@ from faceodds.errors import FaceoddsError, InvalidInputError, TryAgainError
 from faceodds.limits import MAX_BATCH_ITEMS
 from faceodds.matching.enroll import Pending, prepare_enrollment, store_enrollments
 from faceodds.matching.identify import identify
-from faceodds.records import Role
+from faceodds.records import Item, Role
 from faceodds.results import Batch, Enrollment, Identification, Outcome
 
-Item = TypeVar("Item")
 Result = TypeVar("Result")
 ItemCall = TypeVar("ItemCall", EnrollCall, IdentifyCall)
 
@@ -45,16 +44,14 @@ async def enroll_batch(request: Request) -> Response:
     """The faces that pass are stored in one transaction; each of the others gets a problem."""
     caller, gallery, prepared = await _for_each(request, EnrollCall, prepare_enrollment)
 
-    runtime = runtime_of(request)
+    service = runtime_of(request).service
 
-    def store() -> str:
+    def store() -> Response:
         pending = [one for one in prepared if isinstance(one, Pending)]
-        stored = iter(
-            store_enrollments(runtime.service, caller.gallery(gallery), pending) if pending else ()
-        )
+        stored = iter(pending and store_enrollments(service, caller.gallery(gallery), pending))
         return _reply([next(stored) if isinstance(one, Pending) else one for one in prepared])
 
-    return Response(await runtime.workers.run(store), media_type=JSON)
+    return await runtime_of(request).workers.run(store)
 
 
 @router.post(
@@ -66,8 +63,7 @@ async def enroll_batch(request: Request) -> Response:
 async def identify_batch(request: Request) -> Response:
     """Each item gets what `/v1/identify` would have answered."""
     _, _, outcomes = await _for_each(request, IdentifyCall, identify)
-    reply = await runtime_of(request).workers.run(lambda: _reply(outcomes))
-    return Response(reply, media_type=JSON)
+    return await runtime_of(request).workers.run(lambda: _reply(outcomes))
 
 
 async def _for_each(
@@ -95,11 +91,11 @@ async def _for_each(
     return caller, batch.gallery, await workers.map(attempt, batch.items)
 
 
-def _reply(outcomes: list[Any]) -> str:
+def _reply(outcomes: list[Any]) -> Response:
     items = [
         Outcome[Any](problem=problem_for(one))
         if isinstance(one, Exception)
         else Outcome[Any](result=one)
         for one in outcomes
     ]
-    return Batch[Any](items=items).model_dump_json()
+    return Response(Batch[Any](items=items).model_dump_json(), media_type=JSON)

@@ -5,7 +5,6 @@ from fastapi import APIRouter, Request
 from faceodds.api.guard import CurrentService, guarded_router, needs
 from faceodds.api.openapi import documented
 from faceodds.api.runtime import runtime_of
-from faceodds.engine.service import Service
 from faceodds.records import Role
 from faceodds.results import Health, ModelInfo
 
@@ -18,20 +17,16 @@ def health(request: Request) -> Health:
     """Ready means that the model is loaded, the store answers and the index has caught up."""
     service = runtime_of(request).service
     service.cache.catch_up()
-    return _healthy(service)
+    return service.health
 
 
 @open_router.get("/health/live", **documented("Check that the process is alive", keyed=False))
 async def liveness(request: Request) -> Health:
     """It asks nothing of the database, so an outage there gets no replica restarted."""
-    return _healthy(runtime_of(request).service)
+    return runtime_of(request).service.health
 
 
 @router.get("/model", **documented("Describe the model, its measures and the limits"))
 @needs(Role.IDENTIFY)
 def describe_model(service: CurrentService) -> ModelInfo:
     return service.describe_model()
-
-
-def _healthy(service: Service) -> Health:
-    return Health(status="ok", model=service.model.name, notice=service.notice)
