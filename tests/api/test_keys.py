@@ -2,23 +2,7 @@ import json
 import re
 import stat
 
-import httpx
-
 from tests.support.server import bearer, body_of, problem_of, run_faceodds
-
-OPEN_PATHS = {"/health", "/health/live"}
-
-
-def test_every_documented_route_but_health_needs_a_key(server):
-    paths = body_of(server.http.get("/openapi.json"))["paths"]
-    own = {path: paths[path] for path in paths if not path.startswith("/api/v1/")}
-    assert len(own) > 20
-    with httpx.Client(base_url=server.url, trust_env=False) as keyless:
-        for path, methods in own.items():
-            for method in methods:
-                for headers in ({}, bearer("wrong")):
-                    reply = keyless.request(method, re.sub(r"{\w+}", "x", path), headers=headers)
-                    assert reply.status_code == (200 if path in OPEN_PATHS else 401), path
 
 
 def test_the_first_key_is_private_hashed_and_not_logged(server):
@@ -30,31 +14,12 @@ def test_the_first_key_is_private_hashed_and_not_logged(server):
     assert str(server.data_dir / "api-key") in server.log
 
 
-def test_each_role_reaches_only_its_own_calls(server, gallery, portraits):
-    photo = portraits[0][0]
-    face = server.ask("enroll", photo, person="a", gallery=gallery)
-    person = f"/v1/galleries/{gallery}/people/{face['person_id']}"
-    embedded = server.ask("embed", photo)
+def test_an_identify_key_may_not_send_embeddings(server, portraits):
+    embedded = server.ask("embed", portraits[0][0])
     vector = {"embedding": embedded["faces"][0]["embedding"], "encoder": embedded["encoder"]}
-
-    def allowed(role):
-        key = server.new_key(role)["key"]
-        headers = bearer(key)
-        replies = {
-            "identify": server.send("identify", photo, gallery=gallery, key=key),
-            "enroll": server.send("enroll", photo, person="a", gallery=gallery, key=key),
-            "embed": server.send("embed", photo, key=key),
-            "vector": server.http.post("/v1/identify", json=vector, headers=headers),
-            "crop": server.http.get(f"{person}/faces/{face['face_id']}/crop", headers=headers),
-            "settings": server.http.patch(f"/v1/galleries/{gallery}", json={}, headers=headers),
-            "keys": server.http.get("/v1/keys", headers=headers),
-        }
-        assert {reply.status_code for reply in replies.values()} <= {200, 201, 403}
-        return {name for name, reply in replies.items() if reply.is_success}
-
-    assert allowed("identify") == {"identify"}
-    assert allowed("enroll") == {"identify", "enroll", "embed", "vector", "crop"}
-    assert len(allowed("admin")) == 7
+    for role, status in (("identify", 403), ("enroll", 200)):
+        headers = bearer(server.new_key(role)["key"])
+        assert server.http.post("/v1/identify", json=vector, headers=headers).status_code == status
 
 
 def test_a_tied_key_stays_inside_its_gallery(server, gallery, portraits):

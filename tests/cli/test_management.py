@@ -11,6 +11,8 @@ from faceodds.calls import IdentifyCall
 from faceodds.checks import CheckCall
 from faceodds.cli.duplicates import duplicates as duplicates_command
 from faceodds.cli.identify import identify
+from faceodds.defaults import DEFAULT_MEASURE
+from faceodds_model.measures import measure
 from tests.support.server import run_faceodds
 
 HOSTILE = ["=1+1", "@SUM(A1);+2", "[red]x[/]", "<img src=x onerror=alert(1)>", "a\x1b[2J\nb\u202e"]
@@ -131,6 +133,7 @@ def test_a_label_that_the_output_cannot_hold_is_written_out(server, client, gall
 
 
 def test_the_commands_defaults_are_the_services():
+    assert DEFAULT_MEASURE == measure.DEFAULT_MEASURE
     defaults = {**signature(duplicates_command).parameters, **signature(identify).parameters}
     fields = CheckCall.model_fields | IdentifyCall.model_fields
     shared = defaults.keys() & fields.keys()

@@ -1,4 +1,5 @@
 import io
+import pickle
 import subprocess
 import sys
 
@@ -6,7 +7,8 @@ import pytest
 from PIL import ExifTags, Image
 
 from faceodds import Client, Embedding, FaceoddsError, errors
-from tests.support.photos import blank, encoded, opened
+from faceodds.errors import Hint
+from tests.support.photos import blank, encoded, group, opened
 
 
 def test_it_enrolls_identifies_verifies_and_compares(client, portraits):
@@ -98,3 +100,13 @@ def test_importing_it_loads_nothing_heavy():
     assert "httpx" in loaded
     heavy = {"numpy", "scipy", "sqlalchemy", "openvino", "cv2", "faiss", "fastapi"}
     assert heavy.isdisjoint(loaded)
+
+
+def test_an_errors_hint_reaches_the_client_as_data(client, portraits):
+    client.enroll("Ada", portraits[0][0])
+    with pytest.raises(FaceoddsError) as refusal:
+        client.enroll("Ada", group(portraits[0][1], portraits[1][0]))
+    error = pickle.loads(pickle.dumps(refusal.value))
+    assert error.hint is Hint.CHOOSE_FACE
+    assert error.detail.endswith("Crop it, or set face to largest or central.")
+    assert error.for_command.endswith("Crop it, or give --face largest or --face central.")
