@@ -3,6 +3,7 @@
 import base64
 import binascii
 from collections.abc import Mapping
+from itertools import islice
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -24,7 +25,7 @@ from faceodds.defaults import (
     OneFace,
     SomeFaces,
 )
-from faceodds.errors import InvalidInputError, invalid_fields
+from faceodds.errors import FAULTS_NAMED, InvalidInputError, invalid_fields
 from faceodds.labels import GALLERY_NAME_PATTERN, checked_metadata, clean_label
 from faceodds.limits import MAX_CANDIDATES
 from faceodds.records import Role
@@ -62,6 +63,16 @@ class Call(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, use_attribute_docstrings=True, hide_input_in_errors=True
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_few_unknown_fields(cls, fields: Any) -> Any:
+        """An error is built for each, and a few make the point."""
+        known = cls.model_fields
+        if not isinstance(fields, dict) or len(fields) <= len(known):
+            return fields
+        unknown = islice((name for name in fields if name not in known), FAULTS_NAMED)
+        return {name: fields[name] for name in (*known, *unknown) if name in fields}
 
     @classmethod
     def parse(cls, fields: Mapping[str, Any]) -> Self:

@@ -12,6 +12,7 @@ DEFAULT_FALSE_PAIRS = 1.0
 DEFAULT_PARALLEL = 4  # batches that a client has under way
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8000
 DEFAULT_QUEUE_SIZE = 256
+DEFAULT_REQUEST_TIMEOUT, DEFAULT_SHUTDOWN_TIMEOUT = 600, 20  # seconds
 
 # Which faces of a photo a call may ask for.
 OneFace = Literal["only", "largest", "central"]

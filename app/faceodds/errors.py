@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from enum import Enum
 from typing import Any, Self
 
-_FAULTS_NAMED = 5
+FAULTS_NAMED = 5
 _NAME_LENGTH = 60
 
 
@@ -91,6 +91,12 @@ class NotFoundError(FaceoddsError):
     status = 404
 
 
+class TooSlowError(FaceoddsError):
+    """The request was given up, with nothing changed, since it ran out of time."""
+
+    status = 408
+
+
 class ConflictError(FaceoddsError):
     """The request is at odds with what is stored."""
 
@@ -148,7 +154,7 @@ def invalid_fields(
         return MalformedError("bad_json", f"The body is not JSON: {faults[0]['ctx']['error']}.")
     named = (
         f"{'.'.join(map(str, fault['loc']))[:_NAME_LENGTH] or 'body'}: {fault['msg']}"
-        for fault in faults[:_FAULTS_NAMED]
+        for fault in faults[:FAULTS_NAMED]
     )
     detail, kinds = f"{'; '.join(named)}.", {fault["type"] for fault in faults}
     if "extra_forbidden" in kinds and (fields := ", ".join(known)):

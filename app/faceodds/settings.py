@@ -7,7 +7,13 @@ from typing import Any, Self
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from faceodds.defaults import DEFAULT_HOST, DEFAULT_PORT, DEFAULT_QUEUE_SIZE
+from faceodds.defaults import (
+    DEFAULT_HOST,
+    DEFAULT_PORT,
+    DEFAULT_QUEUE_SIZE,
+    DEFAULT_REQUEST_TIMEOUT,
+    DEFAULT_SHUTDOWN_TIMEOUT,
+)
 from faceodds.errors import invalid_fields
 
 ENV_PREFIX = "FACEODDS_"
@@ -31,6 +37,8 @@ class Settings(BaseSettings):
     workers: int = Field(default=1, ge=1)
     full_precision: bool = False
     queue_size: int = Field(default=DEFAULT_QUEUE_SIZE, ge=1)
+    request_timeout: float = Field(default=DEFAULT_REQUEST_TIMEOUT, gt=0, le=1e6)
+    shutdown_timeout: int = Field(default=DEFAULT_SHUTDOWN_TIMEOUT, ge=0, le=1_000_000)
     api_key: SecretStr | None = None
     root_path: str = Field(default="", pattern=r"^(/[\w.~-]+)*$")
     tls_cert: Path | None = None

@@ -1,9 +1,11 @@
 from sqlalchemy import func, select
 
 from faceodds.engine.gallery_cache import GalleryCache
+from faceodds.store.faces import NewFace
 from faceodds.store.tables import changes
-from faceodds.store.write import CHANGE_LOG_SPAN
 from tests.support.churn import Churn, contents_of, view_of
+from tests.support.jobs import enroll
+from tests.support.writers import made_up_embeddings
 
 
 def test_a_cache_equals_a_fresh_load_after_random_writes(database, sface):
@@ -22,13 +24,28 @@ def test_a_cache_equals_a_fresh_load_after_random_writes(database, sface):
     assert sum(searchable.values())
 
 
-def test_a_cache_that_the_pruned_log_has_left_behind_loads_anew(database, sface):
+def test_a_cache_that_the_pruned_log_has_left_behind_loads_anew(database, sface, monkeypatch):
+    monkeypatch.setattr("faceodds.store.write.CHANGES_KEPT", 1)
     churn, model = Churn(database, sface).run(20, wholesale=0), sface.model
     behind = GalleryCache(database, model)
     churn.run(40, wholesale=0)
     with database.write() as write:
-        write.state.last_id += CHANGE_LOG_SPAN
+        write.state.last_id += 1_000_000
         write.catalogue_changed()
     with database.read() as connection:
         assert connection.scalar(select(func.count()).select_from(changes)) == 1
     assert view_of(behind, model) == view_of(GalleryCache(database, model), model)
+
+
+def test_a_million_audited_decisions_make_no_cache_load_anew(database, sface):
+    ada, bob = (NewFace(one) for one in made_up_embeddings(sface.model, 0, 2))
+    enroll(database, sface, {"Ada": [ada]})
+    cache = GalleryCache(database, sface.model)
+    index = cache.galleries["default"].index
+    with database.write() as write:
+        write.state.last_id += 1_000_000  # the ids that their rows would take
+        write.audit("identify")
+    enroll(database, sface, {"Bob": [bob]})
+    cache.catch_up()
+    assert cache.galleries["default"].index is index
+    assert index.people == 2

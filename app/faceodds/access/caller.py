@@ -22,10 +22,10 @@ class Caller:
                 "role_too_low", f"{what} needs the {role} role; this key has {self.grant.role}."
             )
 
-    def require_every_gallery(self) -> None:
+    def require_every_gallery(self, what: str = "This call") -> None:
         if self.grant.gallery_ids is not None:
             raise ForbiddenError(
-                "gallery_not_allowed", "This call needs a key that is not tied to galleries."
+                "gallery_not_allowed", f"{what} needs a key that is not tied to galleries."
             )
 
     def gallery(self, name: str) -> OpenGallery:

@@ -1,22 +1,22 @@
-"""Bounds on how much is let in. Only the event loop calls these, so they need no locks."""
+"""Bounds on how much is let in, and on how much of that any one key may have."""
 
 import math
+import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import Counter
 
-from fastapi import Request
-from starlette.types import Message
-
-from faceodds.errors import RateLimitedError, TooLargeError, UnavailableError
+from faceodds.errors import RateLimitedError, UnavailableError
 from faceodds.store.keys import Grant
 
+# Of bodies, parsed JSON and replies. One key's share has room for a request at every limit.
 _BYTES_IN_FLIGHT = 512 * 1024 * 1024
+# A key may hold this many times what it leaves free: alone, three quarters.
+_HELD_TO_FREE = 3
 _MINUTE = 60.0
 
 
 class RateLimiter:
-    """A bucket for each key that holds a minute's requests and refills evenly."""
+    """A bucket for each key that holds a minute's requests and refills evenly. Not for threads."""
 
     def __init__(self) -> None:
         self._full_at: dict[str, float] = {}
@@ -35,49 +35,34 @@ class RateLimiter:
         self._full_at[grant.key_id] = now + debt
 
 
-class Queue:
-    """Counts the requests in progress and the bytes of their bodies."""
+class Room:
+    """An amount that keys share. Each leaves some free, so even several cannot take it all."""
 
     def __init__(self, size: int) -> None:
         self._size = size
-        self.requests = 0
-        self._bytes = 0
+        self._held: Counter[str] = Counter()
+        self._lock = threading.Lock()
+        self.taken = 0
 
-    @contextmanager
-    def admit(self, request: Request, max_bytes: int) -> Iterator[Request]:
-        """The request again, with a body that stops at the limit even if it comes in chunks."""
-        _check_size(int(request.headers.get("content-length", 0)), max_bytes)
-        if self.requests >= self._size:
-            raise _busy()
-        received = 0
+    def take(self, key_id: str, amount: int, *, regardless: bool = False) -> None:
+        with self._lock:
+            held, left = self._held[key_id], self._size - self.taken - amount
+            is_fair = left >= 0 and (not held or held + amount <= _HELD_TO_FREE * left)
+            if not (is_fair or regardless):
+                raise UnavailableError(
+                    "busy", "The service's queue, or this key's share, is full. Try again shortly."
+                )
+            self._held[key_id] += amount
+            self.taken += amount
 
-        async def receive() -> Message:
-            nonlocal received
-            message = await request.receive()
-            size = len(message.get("body", b""))
-            received += size
-            self._bytes += size
-            _check_size(received, max_bytes)
-            if self._bytes > _BYTES_IN_FLIGHT:
-                raise _busy()
-            return message
-
-        self.requests += 1
-        try:
-            yield Request(request.scope, receive)
-        finally:
-            self.requests -= 1
-            self._bytes -= received
+    def give_back(self, key_id: str, amount: int) -> None:
+        self.take(key_id, -amount, regardless=True)
 
 
-def _check_size(size: int, max_bytes: int) -> None:
-    if size > max_bytes:
-        raise TooLargeError(
-            "request_too_large",
-            f"The request is larger than the {max_bytes:,} bytes that this call takes. "
-            "/v1/model lists the limits.",
-        )
+class Queue:
+    """The requests in progress, and the memory that they hold."""
 
-
-def _busy() -> UnavailableError:
-    return UnavailableError("busy", "The service's queue is full. Try again shortly.")
+    def __init__(self, size: int, seconds_each: float) -> None:
+        self.places = Room(size)
+        self.memory = Room(_BYTES_IN_FLIGHT)
+        self.seconds_each = seconds_each

@@ -1,6 +1,6 @@
 """The ASGI application around a service."""
 
-import asyncio
+import faulthandler
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
@@ -36,7 +36,8 @@ from faceodds.engine.service import Service
 from faceodds.errors import FaceoddsError
 from faceodds.settings import Settings
 
-_UPKEEP_SECONDS = 1.0
+_UPKEEP_SECONDS, _CHECKS_SECONDS = 1.0, 2.0
+_CLOSING_SECONDS = 5
 
 
 def create_app(service: Service, settings: Settings, threads: int) -> FastAPI:
@@ -53,14 +54,15 @@ def create_app(service: Service, settings: Settings, threads: int) -> FastAPI:
         exception_handlers=dict.fromkeys((FaceoddsError, HTTPException), reply_with_problem),
         lifespan=_lifespan,
     )
-    queue = Queue(settings.queue_size)
+    queue = Queue(settings.queue_size, settings.request_timeout)
     app.state.runtime = Runtime(
         service,
         Keyring(service, settings),
         Workers(threads, service.metrics),
         queue,
         RateLimiter(),
-        Background(is_busy=lambda: queue.requests > 0),
+        Background("gallery checking", _CHECKS_SECONDS, is_busy=lambda: queue.places.taken > 0),
+        Background("upkeep", _UPKEEP_SECONDS),
     )
     for routes in (matching, batches, galleries, people, faces, checks, keys, status, metrics):
         app.include_router(routes.router)
@@ -74,15 +76,13 @@ def create_app(service: Service, settings: Settings, threads: int) -> FastAPI:
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     runtime: Runtime = app.state.runtime
-    upkeep = asyncio.create_task(_keep_up(runtime.service))
-    with runtime.background.running(CheckRunner(runtime.service, runtime.background).run_next):
+    service = runtime.service
+    with (
+        runtime.upkeep.running(service.keep_up),
+        runtime.background.running(CheckRunner(service, runtime.background).run_next),
+    ):
         yield
-    upkeep.cancel()
+        # A thread that is stuck, as on a lock, cannot be stopped. This logs where, and exits.
+        faulthandler.dump_traceback_later(_CLOSING_SECONDS, exit=True)
     runtime.workers.close()
-    runtime.service.database.close()
-
-
-async def _keep_up(service: Service) -> None:
-    while True:
-        await asyncio.to_thread(service.keep_up)
-        await asyncio.sleep(_UPKEEP_SECONDS)
+    service.database.close()

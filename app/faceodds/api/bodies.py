@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-import pydantic_core
 from fastapi import Request
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
-from faceodds.errors import InvalidInputError, MalformedError, TooLargeError, UnsupportedMediaError
-from faceodds.limits import MAX_JSON_VALUES, MAX_PHOTO_BYTES, MAX_REQUEST_BYTES
+from faceodds.api.json_text import parse_json
+from faceodds.errors import InvalidInputError, MalformedError, UnsupportedMediaError
+from faceodds.limits import MAX_PHOTO_BYTES, MAX_REQUEST_BYTES
 
 Fields = dict[str, Any]
 
@@ -42,32 +42,34 @@ def max_body_bytes(request: Request, photos: int) -> int:
 class Body:
     """As it came. Parsing JSON is work for a thread, so it waits until `fields` is called."""
 
-    json: bytes | None
+    json: bytearray | None
     parts: dict[str, str | bytes]
 
     def fields(self) -> Fields:
         if self.json is None:
             return {
-                name: _parse_json(value, name) if name in JSON_FIELDS else value
+                name: parse_json(value, name) if name in JSON_FIELDS else value
                 for name, value in self.parts.items()
                 if value or name not in _MAY_BE_BLANK
             }
-        fields = _parse_json(self.json, "The body")
+        fields = parse_json(self.json, "The body")
+        self.json.clear()  # It is read once, and the request may go on for long.
         if not isinstance(fields, dict):
             raise InvalidInputError("invalid_field", "The body must be a JSON object.")
         return fields
 
 
 async def receive_call(request: Request) -> Body:
-    if request.scope["query_string"]:
-        raise InvalidInputError("field_in_query", "This call's fields go in the body, not the URL.")
     return await receive_body(request, f"{MULTIPART} (with curl: -F image=@photo.jpg)")
 
 
 async def receive_body(request: Request, multipart_is: str = MULTIPART) -> Body:
     """`multipart_is` is how the refusal of another kind of body describes multipart."""
     if _media_type(request) == JSON:
-        return Body(await request.body(), {})
+        json = bytearray()  # Joining the chunks would take twice the room.
+        async for chunk in request.stream():
+            json += chunk
+        return Body(json, {})
     if _media_type(request) == MULTIPART:
         return Body(None, await _receive_parts(request))
     raise UnsupportedMediaError("unsupported_body", f"Send {multipart_is} or {JSON}.")
@@ -95,16 +97,3 @@ async def _receive_parts(request: Request) -> dict[str, str | bytes]:
     finally:
         await form.close()
     return parts
-
-
-def _parse_json(text: str | bytes, what: str) -> Any:
-    data = text.encode() if isinstance(text, str) else text
-    # A parsed value takes many times the room of its text.
-    if len(data) > MAX_JSON_VALUES and sum(map(data.count, b",[{")) > MAX_JSON_VALUES:
-        raise TooLargeError("request_too_large", f"{what} has over {MAX_JSON_VALUES:,} values.")
-    try:
-        return pydantic_core.from_json(data.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise MalformedError("bad_json", f"{what} is not UTF-8 text.") from None
-    except ValueError as error:
-        raise MalformedError("bad_json", f"{what} is not JSON: {error}.") from None

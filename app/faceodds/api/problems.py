@@ -1,7 +1,5 @@
 """Our errors as RFC 9457 problem documents: the one place that maps them to HTTP."""
 
-import logging
-import traceback
 from http import HTTPStatus
 
 from fastapi import Request, Response
@@ -10,11 +8,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from faceodds import errors
+from faceodds.process.failures import log_failure
 from faceodds.results import Problem
 
 PROBLEM_JSON = "application/problem+json"
-
-logger = logging.getLogger(__name__)
 
 
 def problem_for(error: Exception) -> Problem:
@@ -28,9 +25,7 @@ def problem_for(error: Exception) -> Problem:
             return _problem(error.status_code, code, f"{error.detail.rstrip('.')}.")
         case ClientDisconnect():
             return _problem(400, "disconnected", "The connection closed during the upload.")
-    # Without its message, which could quote a label or embeddings.
-    frames = "".join(traceback.format_tb(error.__traceback__))
-    logger.error("Unexpected %s\n%s", type(error).__name__, frames)
+    log_failure("A request", error)
     return _problem(500, "internal_error", "The service failed. Its log says where.")
 
 

@@ -9,6 +9,7 @@ from faceodds.api.admission import Queue, RateLimiter
 from faceodds.api.workers import Workers
 from faceodds.engine.background import Background
 from faceodds.engine.service import Service
+from faceodds.errors import FaceoddsError, UnavailableError
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,17 @@ class Runtime:
     workers: Workers
     queue: Queue
     rate_limiter: RateLimiter
-    background: Background
+    background: Background  # It runs the gallery checks.
+    upkeep: Background
+
+    def check_ready(self) -> None:
+        try:
+            self.service.database.check_health()
+            self.service.cache.catch_up()
+        except FaceoddsError as error:
+            raise UnavailableError(error.code, error.detail) from None
+        for loop in (self.background, self.upkeep):
+            loop.check_health()
 
 
 def runtime_of(request: Request) -> Runtime:

@@ -7,6 +7,7 @@ import ssl
 import sys
 import tempfile
 from contextlib import ExitStack, suppress
+from functools import partial
 
 import uvicorn
 from fastapi import FastAPI
@@ -16,6 +17,7 @@ from uvicorn.supervisors import Multiprocess
 from faceodds.access.first_key import ensure_admin_key
 from faceodds.api.app import create_app
 from faceodds.api.banner import announce
+from faceodds.api.connections import BoundedConnection
 from faceodds.api.logs import configure_logs
 from faceodds.api.routes.metrics import SHARED_FOLDER_VARIABLE
 from faceodds.engine.models import (
@@ -29,6 +31,7 @@ from faceodds.engine.service import open_service
 from faceodds.errors import SetupError
 from faceodds.process.address import published_address
 from faceodds.process.cores import usable_cores
+from faceodds.process.signals import end_with_parent
 from faceodds.settings import Settings
 from faceodds.store.database import Database, open_database
 
@@ -65,6 +68,9 @@ def serve(settings: Settings) -> None:
             access_log=False,  # It would log whole URLs, which may hold labels.
             # Longer than proxies keep an idle connection, so that they are the ones to close it.
             timeout_keep_alive=75,
+            http=partial(BoundedConnection, shutdown_seconds=settings.shutdown_timeout),  # type: ignore[arg-type]
+            # Requests get a moment more, to notice that their connections have been cut.
+            timeout_graceful_shutdown=settings.shutdown_timeout + 2,
             server_header=False,
             ws="none",
             timeout_worker_healthcheck=60,
@@ -81,6 +87,7 @@ def serve(settings: Settings) -> None:
 
 def worker_app() -> FastAPI:
     configure_logs()
+    end_with_parent()
     settings = Settings()
     return _load_app(settings, open_database(settings), read_model(os.environ[_CHOSEN_MODEL]))
 

@@ -14,7 +14,13 @@ from faceodds.process.files import staged_files
 from faceodds.process.progress import OnProgress, counting
 from faceodds.settings import Settings
 from faceodds.store import bulk
-from faceodds.store.database import Database, contradictions_as, open_database
+from faceodds.store.database import (
+    Database,
+    contradictions_as,
+    open_database,
+    open_to_overwrite,
+    store_in_use,
+)
 from faceodds.store.people import add_people
 from faceodds.store.pgvector import codes
 from faceodds.store.records import GalleryRecord
@@ -27,7 +33,8 @@ def restore(
     """Every id is kept, so that callers' references hold and searches give the same rates."""
     with reading_archive(path, "backup") as archive:
         manifest = archive.json(MANIFEST, BackupManifest)
-        with closing(open_database(settings)) as database, database.write() as write:
+        opening = open_to_overwrite(settings) if replace else closing(open_database(settings))
+        with opening as database, database.write() as write:
             _check_may_overwrite(database, write, replace=replace)
             bulk.erase_everything(write)
             model = _restore_model(archive, manifest, settings.data_dir / "models")
@@ -46,9 +53,7 @@ def restore(
 
 def _check_may_overwrite(database: Database, write: Write, *, replace: bool) -> None:
     if database.is_attended(write.connection):
-        raise ConflictError(
-            "store_in_use", f"A service is running on {database.place}. Stop it first."
-        )
+        raise store_in_use(database.place)
     if not replace and bulk.holds_anything(write.connection):
         raise ConflictError(
             "store_not_empty",

@@ -26,6 +26,7 @@ from faceodds.cli.transfer import export, import_
 from faceodds.cli.verify import compare, verify
 from faceodds.cli.weights import weights
 from faceodds.errors import FaceoddsError
+from faceodds.process.signals import unwinding_on_termination
 
 app = typer.Typer(
     help="A self-hosted face-matching service.",
@@ -69,7 +70,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A label may be in any script.
     try:
-        app()
+        with unwinding_on_termination():
+            app()
     except FaceoddsError as error:
         for line in f"Error: {error.for_command}".split("\n"):
             warn(line)

@@ -6,7 +6,13 @@ from typing import Annotated
 from typer import Option
 
 from faceodds.cli.options import DatabaseUrl, DataDir, WeightsDir, load_settings
-from faceodds.defaults import DEFAULT_HOST, DEFAULT_PORT, DEFAULT_QUEUE_SIZE
+from faceodds.defaults import (
+    DEFAULT_HOST,
+    DEFAULT_PORT,
+    DEFAULT_QUEUE_SIZE,
+    DEFAULT_REQUEST_TIMEOUT,
+    DEFAULT_SHUTDOWN_TIMEOUT,
+)
 
 
 def serve(
@@ -33,6 +39,17 @@ def serve(
     queue_size: Annotated[
         int | None,
         Option(help="Requests in progress before a 503.", show_default=str(DEFAULT_QUEUE_SIZE)),
+    ] = None,
+    request_timeout: Annotated[
+        float | None,
+        Option(help="Seconds that a request may take.", show_default=str(DEFAULT_REQUEST_TIMEOUT)),
+    ] = None,
+    shutdown_timeout: Annotated[
+        int | None,
+        Option(
+            help="Seconds left to requests after SIGTERM.",
+            show_default=str(DEFAULT_SHUTDOWN_TIMEOUT),
+        ),
     ] = None,
     root_path: Annotated[
         str | None, Option(help="The prefix, such as /faces, that a proxy takes off each path.")

@@ -1,8 +1,6 @@
 """Taking gallery checks off the store's queue. Any process may run one."""
 
-import logging
 import time
-import traceback
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -12,13 +10,12 @@ from faceodds.engine.background import Background
 from faceodds.engine.gallery_cache import LiveGallery
 from faceodds.engine.service import Service
 from faceodds.errors import FaceoddsError, UnavailableError
+from faceodds.process.failures import log_failure
 from faceodds.store.checks import CheckRecord, check_that_is_due, claim_check, update_check
 from faceodds.store.findings import Finding, add_findings
 
 _REPORT_SECONDS = 1.0
 _ROWS_PER_WRITE = 2000
-
-logger = logging.getLogger(__name__)
 
 
 class _InterruptedError(Exception):
@@ -54,9 +51,7 @@ class CheckRunner:
         except FaceoddsError as error:
             self._record(check, CheckState.FAILED, failure=error.detail)
         except Exception as error:
-            # Without its message, which could quote embeddings.
-            frames = "".join(traceback.format_tb(error.__traceback__))
-            logger.error("A gallery check failed with %s\n%s", type(error).__name__, frames)
+            log_failure("A gallery check", error)
             self._record(check, CheckState.FAILED, failure="The service's log says where.")
         else:
             self._record(check, CheckState.DONE, progress=1, people=people)

@@ -12,8 +12,8 @@ from faceodds.store.pgvector.codes import coded_gallery_ids
 from faceodds.store.pgvector.index import PgvectorIndex
 from faceodds.store.records import GalleryRecord
 from faceodds.store.searchable import PEOPLE_PER_CHUNK, faces_of_gallery, faces_of_people
-from faceodds.store.state import changes_after, read_state
-from faceodds.store.write import CHANGE_LOG_SPAN, check_fingerprint
+from faceodds.store.state import changes_after, log_reaches, read_state
+from faceodds.store.write import check_fingerprint
 from faceodds_model.model import Model
 
 Index = GalleryIndex | PgvectorIndex
@@ -52,7 +52,7 @@ class GalleryCache:
             with self._database.snapshot() as connection:
                 version = self._stored_version(connection)
                 # A version that went back means that a backup was restored.
-                if self._version >= 0 and 0 <= version - self._version < CHANGE_LOG_SPAN:
+                if version >= self._version and log_reaches(connection, self._version):
                     self._apply_changes(connection)
                 else:
                     self._indexes = {}

@@ -9,7 +9,8 @@ from faceodds.defaults import DEFAULT_MEASURE
 from faceodds.engine.gallery_cache import GalleryCache
 from faceodds.engine.models import ModelSource, adopt_model, pipeline_for, upgrade_notice
 from faceodds.engine.probes import ProbeReader
-from faceodds.errors import FaceoddsError, UnavailableError
+from faceodds.errors import UnavailableError
+from faceodds.process.allowance import current_allowance
 from faceodds.process.metrics import Metrics
 from faceodds.results import Health, MeasureInfo, ModelInfo
 from faceodds.settings import Settings
@@ -38,6 +39,8 @@ class Service:
     @contextmanager
     def write(self, key_id: str) -> Iterator[Write]:
         with self.metrics.timing("store"), self.database.write(key_id) as write:
+            # With the write lock held, no revocation can come between this and the commit.
+            current_allowance().confirm()
             yield write
         if write.erases:
             # Wipe the index now, not at the next search. The write stands either way.
@@ -46,9 +49,9 @@ class Service:
 
     def keep_up(self) -> None:
         """An idle process must also forget the people that another one deleted."""
-        with suppress(FaceoddsError):
-            self.cache.catch_up()
-            self.database.keep_up()
+        self.cache.catch_up()
+        self.database.keep_up()
+        self.database.check_health()
 
     def describe_model(self) -> ModelInfo:
         model = self.model

@@ -23,7 +23,10 @@ def read_gallery(gallery: OpenGallery) -> Gallery:
         return Gallery.model_validate(galleries.read_gallery(connection, gallery.id))
 
 
-def update_gallery(gallery: OpenGallery, changes: GalleryChanges) -> Gallery:
+def update_gallery(caller: Caller, name: str, changes: GalleryChanges) -> Gallery:
+    gallery = caller.gallery(name)
+    if changes.name not in (None, name):
+        caller.require_every_gallery("Renaming")  # A clash would tell of another gallery.
     values = changes.model_dump(exclude_none=True)
     if "max_false_match_rate" in changes.model_fields_set:
         values["max_false_match_rate"] = changes.max_false_match_rate

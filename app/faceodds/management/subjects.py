@@ -23,13 +23,6 @@ def list_examples(
         return compreface.faces_from(connection, gallery.id, label, offset, limit)
 
 
-def label_for(gallery: OpenGallery, name: str) -> str:
-    """As the subject of that name spells it, if there is one."""
-    with gallery.read() as connection:
-        known = person_named(connection, gallery.id, name)
-    return known.label if known else name
-
-
 def add_subject(gallery: OpenGallery, name: str) -> None:
     with gallery.write() as (write, record):
         if person_named(write.connection, gallery.id, name):

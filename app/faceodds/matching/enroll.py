@@ -1,7 +1,7 @@
 """Add faces to people. The slow part, reading the photo, is done before the transaction opens."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from faceodds.access.caller import Caller
@@ -12,13 +12,18 @@ from faceodds.errors import ConflictError, Hint, InvalidInputError
 from faceodds.matching.identify import search
 from faceodds.matching.inputs import read_one_probe
 from faceodds.results import Candidate, Enrollment, SeenFace
+from faceodds.store.compreface import person_named
+from faceodds.store.database import Reader
 from faceodds.store.embeddings import Vector, pack, templates_of
 from faceodds.store.faces import EnrolledFace, NewFace, add_face, check_room_for_faces, faces_of
 from faceodds.store.people import create_person, person_labelled, update_person
-from faceodds.store.records import GalleryRecord
+from faceodds.store.records import GalleryRecord, PersonRecord
 from faceodds.store.write import Write
 from faceodds_model.decision import is_someone_else
 from faceodds_model.model import Model
+
+# Whom a label stands for in a gallery. It is asked within the transaction.
+FindPerson = Callable[[Reader, int, str], PersonRecord | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +37,18 @@ class Pending:
     also_matches: Candidate | None
 
 
-def enroll(service: Service, caller: Caller, call: EnrollCall) -> Enrollment:
-    pending = prepare_enrollment(service, caller, call)
-    (outcome,) = store_enrollments(service, caller.gallery(call.gallery), [pending])
+def finish_enrollment(
+    service: Service, caller: Caller, pending: Pending, find: FindPerson = person_labelled
+) -> Enrollment:
+    (outcome,) = store_enrollments(service, caller.gallery(pending.call.gallery), [pending], find)
     if isinstance(outcome, ConflictError):
         raise outcome
     return outcome
+
+
+def finish_example(service: Service, caller: Caller, pending: Pending) -> Enrollment:
+    """As CompreFace has it: a label in another case is the same person's."""
+    return finish_enrollment(service, caller, pending, person_named)
 
 
 def prepare_enrollment(service: Service, caller: Caller, call: EnrollCall) -> Pending:
@@ -54,7 +65,7 @@ def prepare_enrollment(service: Service, caller: Caller, call: EnrollCall) -> Pe
     candidates, max_rate = search(service, gallery, probe.template, Scoring(), limit=2)
     others = (c for c in candidates if c.person != call.person and c.false_match_rate <= max_rate)
     return Pending(
-        call=call,
+        call=call.model_copy(update={"image": None, "embedding": None}),
         seen=seen,
         face=NewFace(
             embedding=probe.embedding,
@@ -69,7 +80,10 @@ def prepare_enrollment(service: Service, caller: Caller, call: EnrollCall) -> Pe
 
 
 def store_enrollments(
-    service: Service, gallery: OpenGallery, pending: Sequence[Pending]
+    service: Service,
+    gallery: OpenGallery,
+    pending: Sequence[Pending],
+    find: FindPerson = person_labelled,
 ) -> list[Enrollment | ConflictError]:
     """One transaction for all. A face that is refused changes nothing and stops no other."""
     source = service.source
@@ -78,15 +92,17 @@ def store_enrollments(
         write.bind_encoder(source.reference, source.model.encoder_fingerprint)
         for one in pending:
             try:
-                outcomes.append(_store(write, record, source.model, one))
+                outcomes.append(_store(write, record, source.model, one, find))
             except ConflictError as refusal:
                 outcomes.append(refusal)
     return outcomes
 
 
-def _store(write: Write, gallery: GalleryRecord, model: Model, pending: Pending) -> Enrollment:
+def _store(
+    write: Write, gallery: GalleryRecord, model: Model, pending: Pending, find: FindPerson
+) -> Enrollment:
     call, face_id = pending.call, None
-    person = person_labelled(write.connection, gallery.id, call.person)
+    person = find(write.connection, gallery.id, call.person)
     if person is None:
         person = create_person(write, gallery, call.person, call.metadata)
     else:

@@ -83,6 +83,7 @@ def revoke_key(write: Write, key_id: str) -> None:
             update(keys).where(keys.c.id == row.id).values(revoked_at=write.now)
         )
         write.catalogue_changed()
+        write.is_urgent = True
         write.audit("revoke_key", detail=key_id)
 
 

@@ -1,5 +1,6 @@
 """Queries on people."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -160,7 +161,7 @@ def update_person(
         (slot,) = TEXTS.fill(write, [label_content(label)])
         values.update(label_slot=slot, label_bucket=label_bucket(label))
         write.audit("rename_person", gallery.name, person.uuid)
-    if metadata is not None and metadata != person.metadata:
+    if metadata is not None and _as_json(metadata) != _as_json(person.metadata):
         TEXTS.erase(write, select(people.c.metadata_slot).where(theirs))
         (slot,) = TEXTS.fill(write, [metadata_content(metadata)])
         values.update(metadata_slot=slot)
@@ -207,3 +208,8 @@ def erase_people(write: Write, doomed: ColumnElement[bool]) -> None:
     for slot in (people.c.label_slot, people.c.metadata_slot):
         TEXTS.erase(write, select(slot).where(doomed))
     write.connection.execute(delete(people).where(doomed))
+
+
+def _as_json(metadata: Mapping[str, Any]) -> str:
+    """To compare: Python holds 1, 1.0 and true equal."""
+    return json.dumps(metadata, sort_keys=True)

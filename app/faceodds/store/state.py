@@ -8,6 +8,7 @@ from faceodds.store.reading import typed
 from faceodds.store.tables import changes, state
 
 _STATE = select(state)
+_CHANGE = select(changes.c.id).where(changes.c.id == bindparam("id"))
 _CHANGES = select(changes.c.gallery_id, changes.c.person_id).where(
     changes.c.id > bindparam("after")
 )
@@ -34,6 +35,11 @@ class State:
 
 def read_state(connection: Connection) -> State:
     return typed(State, connection.execute(_STATE).one())
+
+
+def log_reaches(connection: Connection, version: int) -> bool:
+    """Whether the log still holds that change, and so every one since."""
+    return connection.execute(_CHANGE, {"id": version}).first() is not None
 
 
 def changes_after(connection: Connection, version: int) -> list[tuple[int | None, int | None]]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, Table, bindparam, delete, update
+from sqlalchemy import Connection, Table, bindparam, delete, select, update
 
 from faceodds.errors import UnavailableError
 from faceodds.store.backends.postgres import copy_rows
@@ -13,9 +13,9 @@ from faceodds.store.reading import typed
 from faceodds.store.state import State
 from faceodds.store.tables import audit, changes, galleries, state
 
-# A cache that is further behind than this many ids loads everything again.
-CHANGE_LOG_SPAN = 1_000_000
-_PRUNE_EVERY = 10_000
+# A cache that is further behind than this many changes loads everything again.
+CHANGES_KEPT = 200_000
+_PRUNE_EVERY_IDS = 10_000
 _COPY_FROM_ROWS = 20
 
 # Locking the one row of `state` lines writers up, so ids commit in order on every database.
@@ -47,6 +47,7 @@ class Write:
         self.on_sqlite = connection.dialect.name == "sqlite"
         self.now = datetime.now(UTC)
         self.erases = False
+        self.is_urgent = False  # It may use the room that is kept for a full disk.
         self.added_people: Counter[int] = Counter()
         self.added_faces: Counter[int] = Counter()
         self._key_id = key_id
@@ -71,8 +72,8 @@ class Write:
             self.state.model, self.state.encoder = model, encoder
 
     def everything_changed(self) -> None:
-        """Outrun the change log, so that every cache loads the store anew."""
-        self.state.last_id += CHANGE_LOG_SPAN
+        """Empty the change log, so that every cache loads the store anew."""
+        self.connection.execute(delete(changes))
         self.changes.clear()
         self.catalogue_changed()
 
@@ -128,7 +129,7 @@ class Write:
         self.insert(changes, rows)
         previous, version = self.state.version, self.state.last_id
         self.state.version = version
-        if version // _PRUNE_EVERY > previous // _PRUNE_EVERY:
-            self.connection.execute(
-                delete(changes).where(changes.c.id <= version - CHANGE_LOG_SPAN)
-            )
+        if version // _PRUNE_EVERY_IDS > previous // _PRUNE_EVERY_IDS:
+            too_old = select(changes.c.id).order_by(changes.c.id.desc()).offset(CHANGES_KEPT)
+            newest = too_old.limit(1).correlate(None).scalar_subquery()
+            self.connection.execute(delete(changes).where(changes.c.id <= newest))

@@ -1,5 +1,6 @@
 """Examples, which are our faces. An `image_id` is a `face_id`."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated
 from uuid import UUID
@@ -16,7 +17,7 @@ from faceodds.calls import EnrollCall
 from faceodds.errors import InvalidInputError, NotFoundError
 from faceodds.labels import clean_label
 from faceodds.management import faces, subjects
-from faceodds.matching.enroll import enroll
+from faceodds.matching.enroll import finish_example, prepare_enrollment
 from faceodds.records import EXAMPLE_FACE_ID, Role, StoredFace
 
 _LARGEST_PAGE = 2000
@@ -28,17 +29,17 @@ router = CompreFaceRouter("")
 @router.post(
     _FACES,
     status_code=201,
+    response_model=Example,
     **takes("Add an example of a subject", ("file",), "subject", "det_prob_threshold"),
 )
 @needs(Role.ENROLL, photos=1)
 @on_worker
-def add_example(upload: Upload) -> Example:
+def add_example(upload: Upload) -> Callable[[], Example]:
     """The image must show one face. Sending the same one again gives the same `image_id`."""
     caller, options = upload.caller, upload.options
     if options.subject is None:
         raise InvalidInputError("missing_parameter", "Name the subject: ?subject=NAME.")
     label, gallery = clean_label(options.subject), caller.own_gallery()
-    label = subjects.label_for(gallery, label)
     # A caller's own threshold may rule out the faces behind the subject's.
     is_sifted = False
     if "det_prob_threshold" in options.model_fields_set:
@@ -52,7 +53,11 @@ def add_example(upload: Upload) -> Example:
         is_crop=not options.detect_faces,
         face="largest" if is_sifted else "only",
     )
-    return Example(image_id=enroll(upload.service, caller, call).face_id, subject=options.subject)
+    service, subject = upload.service, options.subject
+    pending = prepare_enrollment(service, caller, call)
+    return lambda: Example(
+        image_id=finish_example(service, caller, pending).face_id, subject=subject
+    )
 
 
 @router.get(_FACES, summary="List the examples, oldest first")

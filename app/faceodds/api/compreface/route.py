@@ -30,6 +30,9 @@ class CompreFaceRoute(GuardedRoute):
             raise UnauthorizedError("missing_key", f"Send the header `{KEY_HEADER}: KEY`.")
         return str(secret.strip())
 
+    def check_query(self, request: Request) -> None:
+        """CompreFace ignores what it does not know."""
+
     def reply_to_error(self, request: Request, error: Exception) -> Response:
         is_unknown = isinstance(error, UnauthorizedError) and error.code == "invalid_key"
         if is_unknown and not _KEY_SHAPE.fullmatch(self.secret_in(request)):

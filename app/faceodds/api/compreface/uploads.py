@@ -68,6 +68,7 @@ class EmbeddingPairsBody(Lenient):
 
 
 Body = TypeVar("Body", bound=Lenient)
+Answer = Reply | Callable[[], Reply]  # as `reply_from_worker` takes it
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ class Upload:
         return body.parse(self.fields)
 
 
-def on_worker(work: Callable[..., Reply]) -> Callable[..., Awaitable[Response]]:
+def on_worker(work: Callable[..., Answer]) -> Callable[..., Awaitable[Response]]:
     """An endpoint, from a function that takes an `Upload` and then the path's parameters."""
 
     async def endpoint(request: Request, **path: Any) -> Response:
@@ -110,19 +111,24 @@ def on_worker(work: Callable[..., Reply]) -> Callable[..., Awaitable[Response]]:
     return endpoint
 
 
-async def _answer(request: Request, work: Callable[[Upload], Reply]) -> Response:
+async def _answer(request: Request, work: Callable[[Upload], Answer]) -> Response:
     body = await receive_body(request)
     is_json = body.json is not None
 
-    def reply(service: Service, caller: Caller) -> str:
+    def reply(service: Service, caller: Caller) -> str | Callable[[], str]:
         given = {**body.parts, **request.query_params}
         options = Options.parse({k: v for k, v in given.items() if v or k == "subject"})
         if "calculator" in options.plugins:
             caller.require(Role.ENROLL, "The plugin calculator")
         upload = Upload(service, caller, options, body.fields() if is_json else body.parts, is_json)
-        return work(upload).model_dump_json(exclude_none=True)
+        answer = work(upload)
+        return (lambda: _as_json(answer())) if callable(answer) else _as_json(answer)
 
     return await reply_from_worker(request, reply)
+
+
+def _as_json(reply: Reply) -> str:
+    return reply.model_dump_json(exclude_none=True)
 
 
 def takes(summary: str, body: tuple[str, ...] | type[Lenient], *options: str) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The routes that take many photos or embeddings, and answer for each on its own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Generic, TypeVar
 
 from fastapi import Request, Response
@@ -8,7 +8,7 @@ from pydantic import Field
 
 from faceodds.access.caller import Caller
 from faceodds.api.bodies import JSON, Fields, receive_call
-from faceodds.api.guard import current_caller, guarded_router, needs
+from faceodds.api.guard import current_caller, guarded_router, key_id_of, needs
 from faceodds.api.openapi import documented
 from faceodds.api.problems import problem_for
 from faceodds.api.runtime import runtime_of
@@ -18,8 +18,9 @@ from faceodds.errors import FaceoddsError, InvalidInputError, TryAgainError
 from faceodds.limits import MAX_BATCH_ITEMS
 from faceodds.matching.enroll import Pending, prepare_enrollment, store_enrollments
 from faceodds.matching.identify import identify
-from faceodds.records import Item, Role
-from faceodds.results import Batch, Enrollment, Identification, Outcome
+from faceodds.process.allowance import current_allowance
+from faceodds.records import Item, Record, Role
+from faceodds.results import Batch, Enrollment, Identification, Outcome, Problem
 
 Result = TypeVar("Result")
 ItemCall = TypeVar("ItemCall", EnrollCall, IdentifyCall)
@@ -48,10 +49,12 @@ async def enroll_batch(request: Request) -> Response:
 
     def store() -> Response:
         pending = [one for one in prepared if isinstance(one, Pending)]
-        stored = iter(pending and store_enrollments(service, caller.gallery(gallery), pending))
-        return _reply([next(stored) if isinstance(one, Pending) else one for one in prepared])
+        stored = iter(
+            store_enrollments(service, caller.gallery(gallery), pending) if pending else ()
+        )
+        return _reply(one if isinstance(one, Problem) else next(stored) for one in prepared)
 
-    return await runtime_of(request).workers.run(store)
+    return await runtime_of(request).workers.write(store)
 
 
 @router.post(
@@ -63,21 +66,23 @@ async def enroll_batch(request: Request) -> Response:
 async def identify_batch(request: Request) -> Response:
     """Each item gets what `/v1/identify` would have answered."""
     _, _, outcomes = await _for_each(request, IdentifyCall, identify)
-    return await runtime_of(request).workers.run(lambda: _reply(outcomes))
+    return await runtime_of(request).workers.run(key_id_of(request), lambda: _reply(outcomes))
 
 
 async def _for_each(
     request: Request, call: type[ItemCall], use_case: Callable[[Service, Caller, ItemCall], Result]
-) -> tuple[Caller, str, list[Result | Exception]]:
+) -> tuple[Caller, str, list[Result | Problem]]:
     service, workers = runtime_of(request).service, runtime_of(request).workers
     body = await receive_call(request)
     caller, batch = await workers.run(
-        lambda: (current_caller(request), BatchCall[Fields].parse(body.fields()))
+        key_id_of(request),
+        lambda: (current_caller(request), BatchCall[Fields].parse(body.fields())),
     )
     caller.gallery(batch.gallery)
     shared = {"gallery": batch.gallery, "encoder": batch.encoder}
 
-    def attempt(item: Fields) -> Result | Exception:
+    def attempt(item: Fields) -> Result | Problem:
+        current_allowance().confirm()
         try:
             if item.get("gallery", batch.gallery) != batch.gallery:
                 raise InvalidInputError("invalid_field", "gallery: Give it once, beside `items`.")
@@ -85,17 +90,18 @@ async def _for_each(
         except TryAgainError:
             raise
         except FaceoddsError as error:
-            # Its traceback would keep the item's pixels alive.
-            return error.with_traceback(None)
+            current_allowance().check()  # What stops the request is not this item's problem.
+            return problem_for(error)
 
-    return caller, batch.gallery, await workers.map(attempt, batch.items)
+    return caller, batch.gallery, await workers.map(key_id_of(request), attempt, batch.items)
 
 
-def _reply(outcomes: list[Any]) -> Response:
-    items = [
-        Outcome[Any](problem=problem_for(one))
-        if isinstance(one, Exception)
-        else Outcome[Any](result=one)
-        for one in outcomes
-    ]
-    return Response(Batch[Any](items=items).model_dump_json(), media_type=JSON)
+def _reply(outcomes: Iterable[Record | Exception]) -> Response:
+    """Item by item, so that only their text is ever held all at once."""
+    items = (_outcome(one).model_dump_json().encode() for one in outcomes)
+    return Response(b'{"items":[%s]}' % b",".join(items), media_type=JSON)
+
+
+def _outcome(one: Record | Exception) -> Outcome[Any]:
+    one = problem_for(one) if isinstance(one, Exception) else one
+    return Outcome[Any](problem=one) if isinstance(one, Problem) else Outcome[Any](result=one)

@@ -40,7 +40,7 @@ def read_gallery(caller: CurrentCaller, gallery: GalleryPath) -> Gallery:
 @router.patch("/{gallery}", **documented("Rename a gallery or change its settings", 404, 409, 507))
 @needs(Role.ADMIN)
 def update_gallery(caller: CurrentCaller, gallery: GalleryPath, changes: GalleryChanges) -> Gallery:
-    return galleries.update_gallery(caller.gallery(gallery), changes)
+    return galleries.update_gallery(caller, gallery, changes)
 
 
 @router.post("/{gallery}/merge", **documented("Merge another gallery into this one", 404, 409, 507))

@@ -12,7 +12,7 @@ from faceodds.api.openapi import documented
 from faceodds.calls import Call, CompareCall, DetectCall, EnrollCall, IdentifyCall, VerifyCall
 from faceodds.engine.service import Service
 from faceodds.matching.detect import detect, embed
-from faceodds.matching.enroll import enroll
+from faceodds.matching.enroll import finish_enrollment, prepare_enrollment
 from faceodds.matching.identify import identify
 from faceodds.matching.verify import compare, verify
 from faceodds.records import Record, Role
@@ -53,7 +53,13 @@ async def enroll_face(request: Request) -> Response:
 
     Sending the same photo again adds nothing, so a retry is safe.
     """
-    return await _answer(request, EnrollCall, enroll)
+    body = await receive_call(request)
+
+    def prepare(service: Service, caller: Caller) -> Callable[[], str]:
+        pending = prepare_enrollment(service, caller, EnrollCall.parse(body.fields()))
+        return lambda: finish_enrollment(service, caller, pending).model_dump_json()
+
+    return await reply_from_worker(request, prepare)
 
 
 @router.post(

@@ -14,10 +14,10 @@ router = guarded_router("Service")
 
 @open_router.get("/health", **documented("Check that the service is ready", 503, keyed=False))
 def health(request: Request) -> Health:
-    """Ready means that the model is loaded, the store answers and the index has caught up."""
-    service = runtime_of(request).service
-    service.cache.catch_up()
-    return service.health
+    """Ready means that the store is sound, the index has caught up and background work runs."""
+    runtime = runtime_of(request)
+    runtime.check_ready()
+    return runtime.service.health
 
 
 @open_router.get("/health/live", **documented("Check that the process is alive", keyed=False))

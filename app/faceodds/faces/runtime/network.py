@@ -1,6 +1,7 @@
 """Neural networks on OpenVINO. The rest of the package imports it only through here."""
 
 import sys
+import threading
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 
 from faceodds.errors import SetupError
 from faceodds.faces.face import Floats
+from faceodds.process.allowance import current_allowance
 from faceodds.process.cores import is_only_job
 
 # An openvino.Model; the library is untyped.
@@ -23,6 +25,8 @@ Graph = Any
 # such copy has its own weights, so more threads than this share one copy with many streams.
 _MOST_COPIES = 2
 _MOST_THREADS_FOR_ONE_INPUT = 4
+
+_making_core = threading.Lock()
 
 
 def import_openvino() -> ModuleType:
@@ -36,15 +40,29 @@ def import_openvino() -> ModuleType:
     return openvino  # type: ignore[no-any-return]
 
 
+def shared_core() -> Any:
+    """One for the process: the end of a Core unloads code that exiting threads still run."""
+    with _making_core:
+        return _core()
+
+
+@cache
+def _core() -> Any:
+    openvino = import_openvino()
+    # The binding's first conversion to NumPy deadlocks if two threads make it together.
+    _ = openvino.Tensor(openvino.Type.f32, [1]).data
+    return openvino.Core()
+
+
 @cache
 def has_bf16() -> bool:
-    return "BF16" in import_openvino().Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    return "BF16" in shared_core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
 def read_graph(onnx: bytes) -> Graph:
     openvino = import_openvino()
     try:
-        graph = openvino.Core().read_model(onnx)
+        graph = shared_core().read_model(onnx)
     except RuntimeError as error:
         raise SetupError("bad_network", "The file is not an ONNX network that can run.") from error
     # Some exporters list weights as inputs too.
@@ -83,7 +101,7 @@ class Network:
     def __init__(
         self, graph: Graph, threads: int, *, full_precision: bool = False, heavy: bool = False
     ) -> None:
-        core = import_openvino().Core()
+        core = shared_core()
         streams = 1 if threads <= _MOST_COPIES else threads
         settings = {
             "INFERENCE_PRECISION_HINT": "bf16" if has_bf16() and not full_precision else "f32",
@@ -110,7 +128,7 @@ class Network:
 
     def run(self, inputs: Iterable[NDArray[Any]]) -> list[Floats]:
         """An output for each input. Several inputs spread over the lanes that are idle."""
-        remaining = iter(inputs)
+        remaining = current_allowance().while_wanted(inputs)
         first = list(islice(remaining, 2))
         if len(first) != 1:
             return self._spread(chain(first, remaining))

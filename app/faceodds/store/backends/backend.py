@@ -24,6 +24,19 @@ class Backend(Protocol):
 
     def is_full(self, error: BaseException | None) -> bool: ...
 
+    def is_damage(self, error: BaseException | None) -> bool: ...
+
+    def is_in_place(self, connection: Connection) -> bool:
+        """Whether what this connection writes is what the next start will read."""
+
+    def probe(self, connection: Connection) -> None:
+        """Touch the stored data, so that gross damage raises now and not in some request."""
+
+    def keep_reserve(self) -> bool:
+        """Hold back some disk for urgent writes. False means that the disk is full."""
+
+    def free_reserve(self) -> None: ...
+
     def erase_log(self, connection: Connection) -> bool:
         """Drop deleted rows from the write-ahead log. False means: try again later."""
 

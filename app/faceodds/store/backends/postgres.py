@@ -36,6 +36,7 @@ _IS_ATTENDED = f"""
         AND classid = {_ATTENDANCE_CLASS} AND objid = 'state'::regclass
 """
 _DISK_FULL = "53100"
+_CORRUPTED = ("XX001", "XX002")
 
 
 class Postgres:
@@ -68,6 +69,22 @@ class Postgres:
 
     def is_full(self, error: BaseException | None) -> bool:
         return getattr(error, "sqlstate", None) == _DISK_FULL
+
+    def is_damage(self, error: BaseException | None) -> bool:
+        return getattr(error, "sqlstate", None) in _CORRUPTED
+
+    # The server looks after its own files and disk.
+    def is_in_place(self, connection: Connection) -> bool:
+        return True
+
+    def probe(self, connection: Connection) -> None:
+        pass
+
+    def keep_reserve(self) -> bool:
+        return True
+
+    def free_reserve(self) -> None:
+        pass
 
     def erase_log(self, connection: Connection) -> bool:
         return True  # The server's own vacuum and log retention decide.

@@ -2,17 +2,17 @@
 
 import sqlite3
 import time
-from contextlib import closing
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, create_engine, event
 
-from faceodds.errors import SetupError, os_errors_as
 from faceodds.store.backends.backend import ENGINE_OPTIONS, WRITE_WAIT_SECONDS
+from faceodds.store.backends.sqlite_files import SqliteFiles, identity_of
 
 # Writers wait while an erasure waits for readers. Once one has outlasted it, it hardly waits.
 _ERASURE_WAIT_MS, _HELD_ERASURE_WAIT_MS = 500, 10
 _RETRY_SECONDS = 0.05
+_TREES = "SELECT tbl_name, name FROM sqlite_schema WHERE rootpage > 0"
 
 
 class Sqlite:
@@ -20,16 +20,17 @@ class Sqlite:
     begin_write = "BEGIN IMMEDIATE"
 
     def __init__(self, url: URL) -> None:
+        self._files = SqliteFiles(Path(str(url.database)))
+        self._identity = identity_of(self._files.store)
         self.engine = create_engine(
-            url,
+            # A connection must never make a new file in place of one that has gone.
+            url.set(database=self._files.store.as_uri(), query={"uri": "true", "mode": "rw"}),
             connect_args={"timeout": WRITE_WAIT_SECONDS},
             pool_size=8,
             max_overflow=56,
             **ENGINE_OPTIONS,
         )
         event.listen(self.engine, "connect", _configure)
-        # An empty database, whose locks work alike on every system.
-        self._lock_file = Path(f"{Path(str(url.database)).resolve()}-lock")
         self._attendance: sqlite3.Connection | None = None
         self._log_is_held = False
 
@@ -40,6 +41,32 @@ class Sqlite:
         # A quota or a file size limit shows as a failed write, not as SQLITE_FULL.
         codes = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE)
         return getattr(error, "sqlite_errorcode", None) in codes
+
+    def is_damage(self, error: BaseException | None) -> bool:
+        primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        return primary_code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+    def is_in_place(self, connection: Connection) -> bool:
+        # The log may come and go, but not while a connection that has used it is open.
+        log = identity_of(self._files.log)
+        same_log = log is not None and connection.info.setdefault("log", log) == log
+        return same_log and identity_of(self._files.store, least_bytes=1) == self._identity
+
+    def probe(self, connection: Connection) -> None:
+        connection.exec_driver_sql("PRAGMA shrink_memory")  # Cached pages would hide the file's.
+        quote = connection.dialect.identifier_preparer.quote
+        firsts = (
+            f"(SELECT 1 FROM {quote(table)} "
+            f"{'NOT INDEXED' if tree == table else f'INDEXED BY {quote(tree)}'} LIMIT 1)"
+            for table, tree in connection.exec_driver_sql(_TREES).all()
+        )
+        connection.exec_driver_sql(f"SELECT {', '.join(firsts)}").all()
+
+    def keep_reserve(self) -> bool:
+        return self._files.keep_reserve()
+
+    def free_reserve(self) -> None:
+        self._files.free_reserve()
 
     def erase_log(self, connection: Connection) -> bool:
         wait = _HELD_ERASURE_WAIT_MS if self._log_is_held else _ERASURE_WAIT_MS
@@ -53,38 +80,16 @@ class Sqlite:
 
     def attend(self) -> None:
         if self._attendance is None:
-            self._attendance = self._open_lock(WRITE_WAIT_SECONDS)
+            self._attendance = self._files.open_lock(WRITE_WAIT_SECONDS)
             self._attendance.executescript("BEGIN; SELECT * FROM sqlite_schema")
 
     def is_attended(self, connection: Connection) -> bool:
-        with closing(self._open_lock(0)) as lock:
-            try:
-                lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-                    raise
-                return True
-        return False
+        return self._files.is_attended()
 
     def close(self) -> None:
         if self._attendance is not None:
             self._attendance.close()
         self.engine.dispose()
-
-    def _open_lock(self, wait_seconds: float) -> sqlite3.Connection:
-        make_private_file(self._lock_file)
-        return sqlite3.connect(
-            self._lock_file, wait_seconds, isolation_level=None, check_same_thread=False
-        )
-
-
-def make_private_file(path: Path) -> None:
-    """SQLite gives a file's log the file's own mode."""
-    with os_errors_as(SetupError, "store_unwritable", f"Cannot make {path}"):
-        # Never opened if it is there: closing a file drops the whole process's locks on it.
-        if not path.exists():
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            path.touch(mode=0o600)
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:

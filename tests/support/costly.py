@@ -1,0 +1,171 @@
+"""Requests that are cheap to send and could be dear to answer, for tests and a benchmark.
+
+Each function sends one to a server of our own, and gives the codes that came back.
+"""
+
+import json
+import re
+import socket
+import struct
+import time
+import zlib
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+from faceodds import limits
+from tests.support.photos import as_base64
+from tests.support.server import bearer, body_of
+
+MB = 10**6
+
+
+def memory(server, field="VmHWM"):
+    """The peak since the last `reset_peak`, in bytes. `VmRSS` is the present."""
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return int(re.search(rf"{field}:\s*(\d+)", status)[1]) * 1024
+
+
+def reset_peak(server):
+    Path(f"/proc/{server.process.pid}/clear_refs").write_text("5")
+    return memory(server)
+
+
+def metric(server, name):
+    return float(re.search(rf"^{re.escape(name)} (.*)", server.http.get("/metrics").text, re.M)[1])
+
+
+def in_progress(server):
+    return metric(server, "faceodds_queue_depth") - 1  # The one that asks.
+
+
+def searches(server):
+    return metric(server, 'faceodds_stage_seconds_count{stage="search"}')
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "It never came about."
+        time.sleep(0.02)
+
+
+def connect(server):
+    return socket.create_connection(("127.0.0.1", server.port), timeout=120)
+
+
+def head(path, key, length):
+    lines = [f"POST {path} HTTP/1.1", "Host: localhost", "Content-Type: application/json"]
+    lines += [f"Authorization: Bearer {key}", f"Content-Length: {length}", "", ""]
+    return "\r\n".join(lines).encode()
+
+
+def code_from(connection):
+    received = b""
+    while not (found := re.search(rb'"code":"(\w+)"', received)):
+        more = connection.recv(65536)
+        assert more, received
+        received += more
+    return found[1].decode()
+
+
+@cache
+def png(width, height, channels=3, *, truncated=False):
+    """Black, so that it takes a thousandth of its pixels' room."""
+
+    def chunk(kind, content):
+        check = struct.pack(">I", zlib.crc32(kind + content))
+        return struct.pack(">I", len(content)) + kind + content + check
+
+    packer, size = zlib.compressobj(), height * (1 + width * channels)
+    pieces = (packer.compress(bytes(min(MB, size - done))) for done in range(0, size, MB))
+    pixels = b"".join(pieces) + packer.flush()
+    header = struct.pack(">IIBBBBB", width, height, 8, {1: 0, 3: 2, 4: 6}[channels], 0, 0, 0)
+    whole = b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", pixels)
+    return whole[: len(whole) * 98 // 100] if truncated else whole + chunk(b"IEND", b"")
+
+
+def post(server, key, call, body):
+    content = body if isinstance(body, bytes) else json.dumps(body)
+    headers = bearer(key) | {"Content-Type": "application/json"}
+    reply = server.http.post(f"/v1/{call}", content=content, headers=headers).json()
+    outcomes = [item["problem"] or {} for item in reply["items"]] if "items" in reply else [reply]
+    return {outcome.get("code", "ok") for outcome in outcomes}
+
+
+def combining_label(server, key, photo):
+    label = "a" + "\u0301" * 40_000 + "\u0316" * 40_000
+    return post(server, key, "verify", {"person": label, "image": as_base64(photo)})
+
+
+@contextmanager
+def stalled_uploads(server, key, count):
+    """Gives their connections."""
+    with ExitStack() as stack:
+        connections = [stack.enter_context(connect(server)) for _ in range(count)]
+        for connection in connections:
+            connection.sendall(head("/v1/identify", key, 1000) + b"{")
+        yield connections
+
+
+def damaged_batch(server, key, count=40):
+    item = {"image": as_base64(png(4000, 3000, truncated=True))}
+    return post(server, key, "identify/batch", {"items": [item] * count})
+
+
+def fill_with_bulky_people(server, gallery, photo, count):
+    """All alike, and with all the metadata that a person may have."""
+    embedded = server.ask("embed", photo)
+    face = {"embedding": embedded["faces"][0]["embedding"]}
+    face["metadata"] = {"notes": "x" * (limits.MAX_METADATA_BYTES - 20)}
+    items = [face | {"person": str(number)} for number in range(count)]
+    batch = {"gallery": gallery, "encoder": embedded["encoder"], "items": items}
+    body_of(server.http.post("/v1/enroll/batch", json=batch))
+
+
+def huge_reply(server, key, gallery, photo, count=40):
+    items = [{"image": as_base64(photo), "limit": 1000}] * count
+    return post(server, key, "identify/batch", {"gallery": gallery, "items": items})
+
+
+def unknown_keys(server, key, count=1_000_000):
+    return post(server, key, "identify", b"{%s}" % b",".join(b'"%d":0' % n for n in range(count)))
+
+
+def nested_json(server, key):
+    return post(server, key, "identify", b'{"eyes":[%s0]}' % (b'{"":[]},' * 1_300_000))
+
+
+def wide_text(server, key, size=90 * MB):
+    """One emoji makes Python keep four bytes for each character."""
+    item = b'{"image":"\\ud83d\\ude00%s"}' % (b"A" * size)
+    return post(server, key, "identify/batch", b'{"items":[%s]}' % item)
+
+
+def large_photos(server, key, count=4):
+    item = {"image": as_base64(png(6000, 5000, 4))}
+    return post(server, key, "identify/batch", {"items": [item] * count})
+
+
+def thin_photo(server, key):
+    return post(server, key, "identify", {"image": as_base64(png(1, 120_000_000, 1))})
+
+
+@contextmanager
+def abandoned_batches(server, key, photo, count=5):
+    """They are under way within the block, and left at its end."""
+    body = json.dumps({"items": [{"image": as_base64(photo)}] * 1000}).encode()
+    before = searches(server)
+    with ExitStack() as stack:
+        for _ in range(count):
+            connection = stack.enter_context(connect(server))
+            connection.sendall(head("/v1/identify/batch", key, len(body)) + body)
+        wait_until(lambda: searches(server) > before + 5)
+        yield
+
+
+def endless_headers(server, size=67 * MB):
+    with connect(server) as connection:
+        with suppress(ConnectionError):
+            connection.sendall(b"GET /health HTTP/1.1\r\nX-Long: " + b"a" * size)
+        return {code_from(connection)}
