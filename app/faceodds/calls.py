@@ -3,11 +3,13 @@
 import base64
 import binascii
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from itertools import islice
 from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
+    AwareDatetime,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -207,6 +209,22 @@ class PersonChanges(Call):
     """A suspended person keeps their faces but never matches."""
 
 
+def _checked_expiry(time: datetime) -> datetime:
+    if not datetime.now(UTC) < time < datetime(9000, 1, 1, tzinfo=UTC):
+        raise ValueError("it must lie between now and the year 9000")
+    return time
+
+
+Expiry = Annotated[AwareDatetime, AfterValidator(_checked_expiry)]
+
+
+class KeyRotation(Call):
+    grace_seconds: int = Field(default=0, ge=0, le=366 * 24 * 3600, examples=[3600])
+    """How long the old secret still works, so that its users can change over."""
+    expires_at: Expiry | None = Field(default=None, examples=[None])
+    """Of the new key. By default it lasts as long as the old one was given."""
+
+
 class KeyCall(Call):
     name: Label = Field(examples=["front door"])
     """A reminder of whose key it is."""
@@ -217,5 +235,7 @@ class KeyCall(Call):
     """The only galleries that it may use. Leave it out for all."""
     rate_limit: int | None = Field(default=None, ge=1, le=100_000_000, examples=[600])
     """Requests a minute, in each worker process."""
+    expires_at: Expiry | None = Field(default=None, examples=[None])
+    """When it stops working, with a time zone. Leave it out for never."""
     key: str | None = Field(default=None, pattern=r"^[!-~]{32,128}$", repr=False, examples=[None])
     """A random secret of your own, such as a CompreFace key. Leave it out to have one made."""

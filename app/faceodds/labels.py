@@ -10,11 +10,18 @@ from faceodds.limits import MAX_LABEL_LENGTH, MAX_METADATA_BYTES, MAX_METADATA_D
 
 GALLERY_NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+# Composing never makes one character of more than this many.
+_LONGEST_DECOMPOSITION = 4
+# The no-break spaces, and those of no width. Joiners are spelling in some scripts, so they stay.
+_SPACES = str.maketrans("\u00a0\u2007\u202f", "   ", "\u200b\u2060\ufeff")
 
 
 def clean_label(text: str) -> str:
     """Trimmed and composed, so that labels that look the same are the same."""
-    label = unicodedata.normalize("NFC", text.strip())
+    label = text.strip()
+    # Composing takes quadratic time, so it is spared what cannot come out short enough.
+    if len(label) <= _LONGEST_DECOMPOSITION * MAX_LABEL_LENGTH:
+        label = unicodedata.normalize("NFC", label)
     if not label:
         raise InvalidInputError("bad_label", "The label is empty.")
     if len(label) > MAX_LABEL_LENGTH:
@@ -24,6 +31,15 @@ def clean_label(text: str) -> str:
     if _UNSTORABLE.search(label):
         raise InvalidInputError("bad_label", "The label holds a NUL or half a surrogate pair.")
     return label
+
+
+def plain_spaces(label: str) -> str:
+    """Clean labels that are equal in this form name one person. A label is stored as it came."""
+    return unicodedata.normalize("NFC", label.translate(_SPACES).strip())
+
+
+def caseless(label: str) -> str:
+    return plain_spaces(label).casefold()
 
 
 def checked_metadata(metadata: dict[str, Any]) -> dict[str, Any]:

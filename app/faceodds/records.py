@@ -99,6 +99,8 @@ class Key(Record):
     """Requests a minute, or null for no limit."""
     created_at: datetime
     revoked_at: datetime | None = Field(examples=[None])
+    expires_at: datetime | None = Field(default=None, examples=[None])
+    """When it stops working, or null for never."""
 
 
 class NewKey(Key):

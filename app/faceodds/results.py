@@ -190,3 +190,16 @@ class Health(Record):
     model: str = Field(examples=["sface"])
     notice: str | None = Field(examples=[None])
     """How to move to a better model, while the fallback is in use."""
+
+
+class WeightsFile(Record):
+    filename: str = Field(examples=["face_detection_yunet_2023mar_int8bq.onnx"])
+    url: str
+    """Where it is published."""
+    sha256: str
+    kept: bool
+    """Whether the data directory has it."""
+
+
+class WeightsFiles(Record):
+    files: list[WeightsFile]

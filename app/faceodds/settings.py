@@ -1,11 +1,13 @@
 """Settings: each comes from an option or from the variable `FACEODDS_<NAME>`."""
 
 import os
+import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from faceodds.defaults import (
     DEFAULT_HOST,
@@ -21,6 +23,21 @@ ENV_PREFIX = "FACEODDS_"
 
 def _default_data_dir() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "faceodds"
+
+
+def _as_browsers_send(origin: str) -> str:
+    found = re.fullmatch(r"([a-z][\w+.-]*)://([\w.-]+|\[[\da-f:]+\])(:\d+)?/?", origin.lower())
+    if found is None:
+        raise ValueError("each must look like https://app.example.org, with no path or wildcard")
+    scheme, host, port = found.groups("")
+    is_implied = (scheme, port) in (("http", ":80"), ("https", ":443"))
+    return f"{scheme}://{host}{'' if is_implied else port}"
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, SecretStr):
+        return value.get_secret_value()
+    return ",".join(value) if isinstance(value, list) else str(value)
 
 
 class Settings(BaseSettings):
@@ -43,11 +60,24 @@ class Settings(BaseSettings):
     root_path: str = Field(default="", pattern=r"^(/[\w.~-]+)*$")
     tls_cert: Path | None = None
     tls_key: Path | None = None
+    cors_origins: Annotated[list[str], NoDecode] = []
 
     @field_validator("data_dir", "weights_dir", "tls_cert", "tls_key")
     @classmethod
     def _absolute(cls, path: Path | None) -> Path | None:
         return path and path.expanduser().absolute()
+
+    @field_validator("port", mode="before")
+    @classmethod
+    def _not_a_service_link(cls, port: object) -> object:
+        """Kubernetes sets FACEODDS_PORT=tcp://... in every pod beside a Service of our name."""
+        return DEFAULT_PORT if str(port).startswith("tcp://") else port
+
+    @field_validator("cors_origins", mode="before")
+    @classmethod
+    def _listed(cls, origins: str | Sequence[str]) -> list[str]:
+        text = origins if isinstance(origins, str) else ",".join(origins)
+        return [_as_browsers_send(origin) for origin in text.replace(",", " ").split()]
 
     @classmethod
     def given(cls, **options: Any) -> Self:
@@ -62,6 +92,10 @@ class Settings(BaseSettings):
         return self.data_dir / "api-key"
 
     @property
+    def kept_weights(self) -> Path:
+        return self.data_dir / "weights"
+
+    @property
     def address_file(self) -> Path:
         """Where `serve` notes its URL for the other commands."""
         return self.data_dir / "address"
@@ -69,9 +103,5 @@ class Settings(BaseSettings):
     def as_environment(self) -> dict[str, str]:
         """The variables that give a worker process these same settings."""
         return {
-            ENV_PREFIX + name.upper(): (
-                value.get_secret_value() if isinstance(value, SecretStr) else str(value)
-            )
-            for name, value in self
-            if value is not None
+            ENV_PREFIX + name.upper(): _as_text(value) for name, value in self if value is not None
         }

@@ -7,6 +7,8 @@ import uuid
 import httpx
 import pytest
 
+from faceodds.faces.encoders.registry import YUNET
+from tests.support.assets import weights_folder
 from tests.support.server import body_of
 
 ROLES = ("identify", "enroll", "admin")
@@ -55,6 +57,9 @@ RULES = {
     "GET /v1/keys": ("admin", UNTIED),
     "POST /v1/keys": ("admin", UNTIED),
     "DELETE /v1/keys/{key_id}": ("admin", UNTIED),
+    "POST /v1/keys/{key_id}/rotate": ("admin", UNTIED),
+    "GET /v1/weights": ("admin", UNTIED),
+    "POST /v1/weights": ("admin", UNTIED),
     "GET /v1/audit": ("admin", UNTIED),
     "GET /v1/model": ("identify", OWN),
     "GET /metrics": ("identify", UNTIED),
@@ -98,6 +103,9 @@ class Scene:
         url = re.sub(r"{(\w+)}", lambda name: values.get(name[1]) or str(uuid.uuid4()), path)
         headers = {"Authorization": f"Bearer {key}", "x-api-key": key} if key else {}
         body = None if method in ("GET", "DELETE") else self._body(path, gallery)
+        if operation == "POST /v1/weights":
+            content = (weights_folder() / YUNET.filename).read_bytes()
+            return self.http.post(url, headers=headers, content=content)
         query = {"subject": self.label} if path == f"{RECOGNITION}/faces" else None
         return self.http.request(method, url, headers=headers, json=body, params=query)
 

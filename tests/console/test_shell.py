@@ -27,7 +27,7 @@ def test_the_links_key_leaves_the_address_and_lasts_until_sign_out(server, tab):
     page.reload()
     page.get_by_label("API key").fill("wrong")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text("unknown or has been revoked")
+    expect(page.get_by_role("alert")).to_contain_text("unknown, expired or revoked")
     tab.forgive(401)
     page.get_by_label("API key").fill(server.key)
     page.keyboard.press("Enter")
@@ -118,9 +118,18 @@ def test_the_model_view_shows_the_card_the_licences_and_the_lack_of_a_liveness_c
     expect(page.get_by_text("faceodds reencode")).to_have_count(0)
 
 
-def test_the_fallback_model_is_announced_with_the_way_to_upgrade(open_tab, tmp_path):
+def test_the_fallback_model_is_announced_with_the_way_to_upgrade(open_tab, tmp_path, weights_dir):
     # With no weights and no hub, a new data directory falls back.
     with Server(tmp_path / "data", env={"HF_HOME": tmp_path}) as fallback:
-        page = open_tab(fallback.url).sign_in(fallback.key).page
+        tab = open_tab(fallback.url).sign_in(fallback.key)
+        page = tab.page
         page.get_by_role("link", name="How to upgrade").click()
         expect(page.locator(".notice.warn")).to_contain_text("faceodds reencode --model sface")
+        card = page.get_by_role("region", name="Weights")
+        expect(card.get_by_text("Missing", exact=True)).to_have_count(2)
+        tab.choose("Choose files", upload(b"not weights", "face.onnx"))
+        expect(card.get_by_role("alert")).to_contain_text("SHA-256")
+        tab.forgive(422)
+        tab.choose("Choose files", list(weights_dir.iterdir()))
+        expect(page.locator(".notice.warn")).to_contain_text("The weights of sface are ready")
+        expect(card.get_by_text("Here", exact=True)).to_have_count(2)

@@ -21,31 +21,23 @@ from tests.support.server import (
     run_faceodds,
 )
 
-UPGRADE = "faceodds reencode --model sface"
 
-
-def test_the_fallback_model_holds_only_once_a_face_is_enrolled(tmp_path, weights_dir, portraits):
+@pytest.mark.slow
+def test_weights_that_were_given_once_are_remembered(tmp_path, weights_dir, portraits):
     data, no_cache = tmp_path / "data", {"HF_HOME": tmp_path / "empty"}
-
-    def health(server):
-        reply = body_of(server.http.get("/health"))
-        return reply["model"], UPGRADE in (reply["notice"] or ""), UPGRADE in server.log
-
+    stick = shutil.copytree(weights_dir, tmp_path / "stick")
     with Server(data, env=no_cache) as server:
-        assert health(server) == ("builtin", True, True)
+        assert body_of(server.http.get("/health"))["model"] == "builtin"
         first_key = server.key
-    with Server(data, "--weights-dir", weights_dir) as server:
-        assert health(server) == ("sface", False, False)
-    with Server(data, env=no_cache) as server:
+    with Server(data, "--weights-dir", stick, env=no_cache) as server:
         server.ask("enroll", portraits[0][0], person="a")
-    with Server(data, "--weights-dir", weights_dir) as server:
-        assert health(server) == ("builtin", True, True)
+    shutil.rmtree(stick)
+    with Server(data, env=no_cache) as server:
+        assert body_of(server.http.get("/health"))["model"] == "sface"
         assert server.key == first_key
-    mixed = run_faceodds(
-        "serve", "--data-dir", data, "--port=0", "--model=sface", "--weights-dir", weights_dir
-    )
+    mixed = run_faceodds("serve", "--data-dir", data, "--port=0", "--model=builtin")
     assert mixed.returncode == 3
-    assert UPGRADE in mixed.stderr
+    assert "faceodds reencode --model builtin" in mixed.stderr
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from pathlib import Path
 
 import numpy as np
 
@@ -36,7 +37,7 @@ def marks_of(galleries):
 
 
 def marks_in_files(folder):
-    return marks_in(read_without_unlocking(*folder.iterdir()))
+    return marks_in(read_without_unlocking(*filter(Path.is_file, folder.rglob("*"))))
 
 
 def read_without_unlocking(*paths):

@@ -1,14 +1,15 @@
 """The admin key that a first start makes, so that the service is never open."""
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
+from datetime import datetime
 from pathlib import Path
 
-from faceodds.calls import KeyCall
+from faceodds.calls import KeyCall, KeyRotation
 from faceodds.errors import SetupError, os_errors_as
 from faceodds.process.files import atomic_write
-from faceodds.records import Role
+from faceodds.records import NewKey, Role
 from faceodds.store.database import Database, Reader
-from faceodds.store.keys import create_key, digest_of, live_grants, new_secret
+from faceodds.store.keys import create_key, digest_of, id_of_secret, live_grants, rotate_key
 from faceodds.store.write import Write
 
 
@@ -20,7 +21,7 @@ def ensure_admin_key(database: Database, key_file: Path) -> str | None:
         with database.write() as write:
             # Another process may have made one while this one waited for the lock.
             if _lacks_admin(write.connection):
-                _make_admin_key(write, key_file, "first start")
+                make_admin_key(write, key_file, "first start")
     return _key_in_file(database, key_file)
 
 
@@ -29,13 +30,36 @@ def ensure_key_file(database: Database, key_file: Path, name: str) -> bool:
     if _key_in_file(database, key_file):
         return False
     with database.write() as write:
-        _make_admin_key(write, key_file, name)
+        make_admin_key(write, key_file, name)
     return True
 
 
-def _make_admin_key(write: Write, key_file: Path, name: str) -> None:
-    secret = new_secret()
-    # The file comes first: a crash between the two then leaves no key unknown.
+def id_in_key_file(connection: Reader, key_file: Path) -> str | None:
+    """None unless the file can be read and holds a key of this store that is not revoked."""
+    with suppress(SetupError):
+        return id_of_secret(connection, _read(key_file))
+    return None
+
+
+def rotate_with_file(write: Write, key_id: str, rotation: KeyRotation, key_file: Path) -> NewKey:
+    """If the file holds that key it gets the new one, so that local commands go on working."""
+    is_in_file = id_in_key_file(write.connection, key_file) == key_id
+    new = rotate_key(write, key_id, rotation)
+    if is_in_file:
+        _put_in_file(key_file, new.key)
+    return new
+
+
+def make_admin_key(
+    write: Write, key_file: Path, name: str, expires_at: datetime | None = None
+) -> NewKey:
+    made = create_key(write, KeyCall(name=name, role=Role.ADMIN, expires_at=expires_at))
+    _put_in_file(key_file, made.key)
+    return made
+
+
+def _put_in_file(key_file: Path, secret: str) -> None:
+    """Before the commit: a crash between the two then leaves no key unknown."""
     with _using(key_file):
         key_file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with atomic_write(key_file) as file:
@@ -43,20 +67,22 @@ def _make_admin_key(write: Write, key_file: Path, name: str) -> None:
             file.flush()  # A full disk shows here, before the older key is set aside.
             if key_file.exists():  # It may be the only key to another store.
                 key_file.replace(f"{key_file}.previous")
-    create_key(write, KeyCall(name=name, role=Role.ADMIN, key=secret))
+
+
+def _read(key_file: Path) -> str:
+    with _using(key_file):
+        return key_file.read_text(errors="replace").strip() if key_file.exists() else ""
 
 
 def _key_in_file(database: Database, key_file: Path) -> str | None:
     """None unless the store accepts it."""
-    with _using(key_file):
-        secret = key_file.read_text(errors="replace").strip() if key_file.exists() else ""
+    secret = _read(key_file)
     with database.read() as connection:
         return secret if digest_of(secret) in live_grants(connection) else None
 
 
 def _lacks_admin(connection: Reader) -> bool:
-    grants = live_grants(connection).values()
-    return not any(grant.role is Role.ADMIN and grant.gallery_ids is None for grant in grants)
+    return not any(grant.owns_service for grant in live_grants(connection).values())
 
 
 def _using(key_file: Path) -> AbstractContextManager[None]:

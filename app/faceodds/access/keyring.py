@@ -21,12 +21,12 @@ class Keyring:
         """As of the last catch-up, so it costs no query."""
         digest, grants = digest_of(secret), self._service.cache.grants
         grant = _CONFIGURED if digest == self._configured else grants.get(digest)
-        return Caller(grant, self._service) if grant else None
+        return Caller(grant, self._service) if grant and not grant.has_expired else None
 
     def authenticate(self, secret: str) -> Caller:
         """Catches up first, so that a key or person just removed by another process is gone."""
         self._service.cache.catch_up()
         caller = self.recognise(secret)
         if caller is None:
-            raise UnauthorizedError("invalid_key", "The API key is unknown or has been revoked.")
+            raise UnauthorizedError("invalid_key", "The API key is unknown, expired or revoked.")
         return caller

@@ -13,6 +13,7 @@ from starlette.exceptions import HTTPException
 from faceodds.access.keyring import Keyring
 from faceodds.api.admission import Queue, RateLimiter
 from faceodds.api.compreface.routers import routers as compreface_routers
+from faceodds.api.headers import add_headers
 from faceodds.api.observer import Observer
 from faceodds.api.openapi import DESCRIPTION, build_document
 from faceodds.api.problems import reply_with_problem
@@ -27,6 +28,7 @@ from faceodds.api.routes import (
     metrics,
     people,
     status,
+    weights,
 )
 from faceodds.api.runtime import Runtime
 from faceodds.api.workers import Workers
@@ -66,8 +68,9 @@ def create_app(service: Service, settings: Settings, threads: int) -> FastAPI:
     )
     for routes in (matching, batches, galleries, people, faces, checks, keys, status, metrics):
         app.include_router(routes.router)
-    for router in (status.open_router, console.router, *compreface_routers):
+    for router in (weights.router, status.open_router, console.router, *compreface_routers):
         app.include_router(router)
+    add_headers(app, service)
     app.add_middleware(Observer, metrics=service.metrics)
     app.openapi = partial(build_document, app)  # type: ignore[method-assign]
     return app

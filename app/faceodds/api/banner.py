@@ -3,17 +3,21 @@
 import logging
 import sys
 
-from faceodds.engine.models import ModelSource, upgrade_notice
+from faceodds.engine.fallback import fallback_of
+from faceodds.engine.models import ModelSource
 from faceodds.settings import Settings
+from faceodds.store.database import Database
 
 logger = logging.getLogger(__name__)
 
 
-def announce(settings: Settings, source: ModelSource, url: str, key: str | None) -> None:
+def announce(
+    settings: Settings, database: Database, source: ModelSource, url: str, key: str | None
+) -> None:
     """`key` is the one in the key file, if that one is live."""
     logger.info("Serving the %s model at %s", source.model.name, url)
-    if notice := upgrade_notice(settings, source):
-        logger.warning(notice)
+    if fallback := fallback_of(settings, database, source):
+        logger.warning("%s", fallback.instructions())
     if settings.api_key:
         logger.info("The API key is the one in FACEODDS_API_KEY.")
     elif key:

@@ -23,7 +23,7 @@ RFC 9457 problem documents with a stable `code`.
 """
 _EXAMPLE_PROBLEMS = {
     400: ("bad_json", "The body is not JSON: expected value at line 1 column 1."),
-    401: ("invalid_key", "The API key is unknown or has been revoked."),
+    401: ("invalid_key", "The API key is unknown, expired or revoked."),
     403: ("role_too_low", "This call needs the enroll role; this key has identify."),
     404: ("unknown_gallery", "There is no gallery 'staff'."),
     409: ("person_exists", "Somebody else has that label. Merge the two if they are one."),
@@ -40,7 +40,11 @@ _JSON_ONLY = ("embedding", "other_embedding", "encoder")
 
 
 def documented(
-    summary: str, *statuses: int, call: type[Call] | None = None, keyed: bool = True
+    summary: str,
+    *statuses: int,
+    call: type[Call] | None = None,
+    keyed: bool = True,
+    takes_file: bool = False,
 ) -> dict[str, Any]:
     """A route's options. `statuses` are its own errors; `call` is a body that it parses itself."""
     extra: Schema = {}
@@ -50,6 +54,9 @@ def documented(
     if call is not None:
         statuses += (415,)
         extra["requestBody"] = {"required": True, "content": _body_of(call)}
+    if takes_file:
+        file = {"schema": {"type": "string", "format": "binary"}}
+        extra["requestBody"] = {"required": True, "content": {"application/octet-stream": file}}
     responses = {status: _problem_reply(status) for status in sorted(statuses)}
     return {"summary": summary, "responses": responses, "openapi_extra": extra}
 

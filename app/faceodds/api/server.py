@@ -20,10 +20,12 @@ from faceodds.api.banner import announce
 from faceodds.api.connections import BoundedConnection
 from faceodds.api.logs import configure_logs
 from faceodds.api.routes.metrics import SHARED_FOLDER_VARIABLE
+from faceodds.archive.leave_fallback import model_to_serve
+from faceodds.engine.kept_weights import obtain_weights
 from faceodds.engine.models import (
     ModelSource,
     adopt_model,
-    choose_model,
+    note_choice,
     pipeline_for,
     read_model,
 )
@@ -43,20 +45,21 @@ def serve(settings: Settings) -> None:
     _check_tls(settings)
     with _bind(settings) as listener, ExitStack() as held:
         database = open_database(settings)
-        source = choose_model(settings, database)
+        source = model_to_serve(settings, database)
         app: FastAPI | str
         if settings.workers == 1:
             app = _load_app(settings, database, source)
         else:
             app = f"{__name__}:worker_app"
             # What would stop every worker is said here, once and clearly.
-            pipeline_for(source, settings.weights_dir)
+            pipeline_for(source, obtain_weights(settings, source.model.encoder))
             adopt_model(database, source)
+            note_choice(database, settings)
         key = None if settings.api_key else ensure_admin_key(database, settings.key_file)
         url = _url(settings, listener)
         held.enter_context(published_address(settings.address_file, url))
         listener.listen(2048)
-        announce(settings, source, url, key)
+        announce(settings, database, source, url, key)
         config = uvicorn.Config(
             app,
             factory=settings.workers > 1,

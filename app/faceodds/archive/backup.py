@@ -40,6 +40,7 @@ def back_up(
                 format_version=FORMAT_VERSION,
                 model=reference,
                 encoder=stored.encoder,
+                model_choice=stored.model_choice,
                 model_fingerprint=fingerprint,
                 last_id=stored.last_id,
                 galleries=[write_gallery(archive, connection, row, advance) for row in rows],

@@ -18,6 +18,7 @@ from faceodds.store.faces import NewFace
 class Unmovable:
     gallery: str
     person: str
+    person_id: str
     face_id: str
     reason: str
 

@@ -27,6 +27,7 @@ def export_gallery(
                 format_version=FORMAT_VERSION,
                 model=stored.model and Path(stored.model).name,
                 encoder=stored.encoder,
+                model_choice=stored.model_choice,
                 gallery=write_gallery(archive, connection, gallery, advance),
             )
         archive.add_json(MANIFEST, ExportManifest, manifest)

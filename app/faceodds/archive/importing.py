@@ -15,7 +15,14 @@ from faceodds.archive.container import ArchiveReader
 from faceodds.archive.crop_encoder import CropEncoder, Unmovable, UnmovableFacesError
 from faceodds.archive.galleries import read_gallery
 from faceodds.archive.parts import ExportManifest, GalleryPart
-from faceodds.engine.models import ModelSource, adopt_model, model_in_use
+from faceodds.engine.kept_weights import obtain_weights
+from faceodds.engine.models import (
+    FALLBACK_MODEL,
+    ModelSource,
+    adopt_model,
+    model_in_use,
+    note_choice,
+)
 from faceodds.errors import ConflictError
 from faceodds.process.progress import OnProgress, counting
 from faceodds.settings import Settings
@@ -24,6 +31,7 @@ from faceodds.store.bulk import ids_in_use
 from faceodds.store.database import Database, Reader, contradictions_as
 from faceodds.store.faces import NewFace
 from faceodds.store.people import NewPerson, add_people, first_taken_label
+from faceodds.store.state import ModelChoice
 from faceodds.store.write import Write
 from faceodds_model.errors import ModelError
 from faceodds_model.model import Model
@@ -45,7 +53,10 @@ def adopt_model_for(
     manifest: ExportManifest, database: Database, settings: Settings, *, reencode: bool
 ) -> tuple[ModelSource, CropEncoder | None]:
     """The `source` and `crops` of an `Import`."""
-    source = model_in_use(settings, database, wanted=manifest.model)
+    # A new store takes the export's own model, unless it is asked to encode for a better one.
+    is_upgraded = reencode and manifest.model == FALLBACK_MODEL
+    wanted = None if is_upgraded else manifest.model
+    source = model_in_use(settings, database, wanted)
     foreign = manifest.gallery.faces and manifest.encoder != source.model.encoder_fingerprint
     if foreign and not reencode:
         raise ConflictError(
@@ -54,8 +65,12 @@ def adopt_model_for(
             f"of this store's {source.reference}. Add --reencode to encode them anew from their "
             "crops.",
         )
-    crops = CropEncoder(source, settings.weights_dir) if foreign else None
+    crops = None
+    if foreign or settings.weights_dir:
+        weights_dir = obtain_weights(settings, source.model.encoder)
+        crops = CropEncoder(source, weights_dir) if foreign else None
     adopt_model(database, source)
+    note_choice(database, settings, ModelChoice.AUTOMATIC if foreign else manifest.model_choice)
     return source, crops
 
 
@@ -106,7 +121,9 @@ def _reencoded(
                 kept = {name: vars(face)[name] for name in ("photo_hash", "uuid", "created_at")}
                 faces.append(replace(outcome, **kept))
             else:
-                dropped.append(Unmovable(gallery, person.label, str(face.uuid), outcome))
+                dropped.append(
+                    Unmovable(gallery, person.label, str(person.uuid), str(face.uuid), outcome)
+                )
         yield replace(person, faces=faces)
 
 

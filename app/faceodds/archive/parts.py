@@ -11,6 +11,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 from faceodds.calls import GalleryName, Label, Metadata, Rate
 from faceodds.limits import MAX_FACES_PER_PERSON
 from faceodds.records import Quality, Role
+from faceodds.store.state import ModelChoice
 
 FORMAT_VERSION = 1
 
@@ -48,6 +49,7 @@ class GalleryPart(Part):
 class ExportManifest(Header):
     model: Name | None
     encoder: Name | None
+    model_choice: ModelChoice = ModelChoice.UNRECORDED
     gallery: GalleryPart
 
 
@@ -56,6 +58,7 @@ class BackupManifest(Header):
 
     model: Name | None
     encoder: Name | None
+    model_choice: ModelChoice = ModelChoice.UNRECORDED
     model_fingerprint: Annotated[str, Field(pattern=r"^[0-9a-f]+$")] | None
     last_id: RowId
     galleries: list[GalleryPart]
@@ -94,6 +97,7 @@ class KeyPart(Part):
     rate_limit: Count | None
     created_at: AwareDatetime
     revoked_at: AwareDatetime | None
+    expires_at: AwareDatetime | None = None
 
 
 class AuditPart(Part):

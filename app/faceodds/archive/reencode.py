@@ -10,6 +10,7 @@ from faceodds.process.progress import OnProgress, counting
 from faceodds.store import staging
 from faceodds.store.database import Database
 from faceodds.store.faces import NewFace, delete_faces
+from faceodds.store.state import ModelChoice
 from faceodds.store.write import Write
 
 # As much as an interruption can lose.
@@ -29,14 +30,20 @@ def reencode(
     on_progress: OnProgress,
     *,
     drop_unmovable: bool,
+    unasked: bool = False,
 ) -> Reencoded:
-    """A service may run during all but the last step."""
+    """A service may run during all but the last step.
+
+    An `unasked` move is called off if the store's model is chosen or held meanwhile.
+    """
     crops, encoder = CropEncoder(source, weights_dir), source.model.encoder_fingerprint
     with database.write() as write:
         same_encoder = write.state.encoder == encoder
         staging.begin_staging(write, None if same_encoder else encoder)
     if same_encoder:
         adopt_model(database, source)
+        with database.write() as write:
+            write.state.model_choice = ModelChoice.CHOSEN
         return Reencoded(0, [])
     while True:
         reasons = _stage_waiting_faces(database, crops, encoder, on_progress)
@@ -46,10 +53,15 @@ def reencode(
             if any(face.id not in reasons for face in left):
                 _check_unattended(database, write)
                 continue  # It was enrolled just now, by a service that has stopped since.
-            dropped = [Unmovable(f.gallery, f.label, f.uuid, reasons[f.id]) for f in left]
+            dropped = [
+                Unmovable(f.gallery, f.label, f.person_uuid, f.uuid, reasons[f.id]) for f in left
+            ]
             if dropped and not drop_unmovable:
                 raise UnmovableFacesError(dropped)
             _check_unattended(database, write)
+            if unasked and write.state.model_choice != ModelChoice.AUTOMATIC:
+                raise ConflictError("reencode_overtaken", "It was told to stay meanwhile.")
+            write.state.model_choice = ModelChoice.CHOSEN
             for face in left:
                 delete_faces(write, face.gallery_id, face.person_id, only=face.uuid)
                 write.audit("delete_face", face.gallery, face.person_uuid, face.uuid)

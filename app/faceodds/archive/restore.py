@@ -39,6 +39,7 @@ def restore(
             bulk.erase_everything(write)
             model = _restore_model(archive, manifest, settings.data_dir / "models")
             write.state.move_to(model, manifest.encoder)
+            write.state.model_choice = manifest.model_choice
             write.state.last_id = max(write.state.last_id, manifest.last_id)
             with contradictions_as(archive.damaged("its records contradict one another")):
                 _restore_galleries(write, archive, manifest, on_progress)

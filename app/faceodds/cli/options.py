@@ -24,7 +24,10 @@ DatabaseUrl = Annotated[
 ]
 WeightsDir = Annotated[
     Path | None,
-    typer.Option(help="A folder with the YuNet and SFace files.", show_default="download them"),
+    typer.Option(
+        help="A folder with the YuNet and SFace files.",
+        show_default="the data directory's copy, else download them",
+    ),
 ]
 
 

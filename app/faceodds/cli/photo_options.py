@@ -41,11 +41,12 @@ def photo_job(
 ) -> Iterator["PhotoJob"]:
     from faceodds.cli.progress import progress_display
     from faceodds.datasets.feature_cache import default_cache_dir
+    from faceodds.engine.kept_weights import weights_folder
     from faceodds.modelling.photo_job import PhotoJob
 
     folder = (cache_dir or default_cache_dir()) if cache else None
     with progress_display() as show:
-        yield PhotoJob(settings.weights_dir, folder, face, show, warn)
+        yield PhotoJob(weights_folder(settings), folder, face, show, warn)
 
 
 def print_tables(tables: Iterable["Table"]) -> None:

@@ -23,15 +23,14 @@ def reencode(
     """Move every face to another model, from its crop. Run it again to resume."""
     from faceodds.archive import reencode as job
     from faceodds.cli.progress import progress_display
+    from faceodds.engine.kept_weights import obtain_weights
     from faceodds.engine.models import read_model
 
     settings = load_settings(data_dir=data_dir, database_url=database_url, weights_dir=weights_dir)
     source = read_model(model)
-    with existing_store(settings) as database, naming_unmovable_faces(), progress_display() as show:
-        done = job.reencode(
-            database, source, settings.weights_dir, show, drop_unmovable=drop_unmovable
-        )
+    with existing_store(settings) as database:
+        folder = obtain_weights(settings, source.model.encoder)
+        with naming_unmovable_faces(), progress_display() as show:
+            done = job.reencode(database, source, folder, show, drop_unmovable=drop_unmovable)
     name_faces("Deleted", done.dropped)
     typer.echo(f"The store now uses {source.reference}. Faces encoded anew: {done.faces:,}")
-    if weights_dir:
-        typer.echo(f"Give --weights-dir {weights_dir} to `faceodds serve` too.")

@@ -56,6 +56,10 @@ def serve(
     ] = None,
     tls_cert: Annotated[Path | None, Option(help="Serve HTTPS with this PEM certificate.")] = None,
     tls_key: Annotated[Path | None, Option(help="The certificate's private key.")] = None,
+    cors_origins: Annotated[
+        list[str] | None,
+        Option(help="Let web pages of these origins call the API. Separate them by commas."),
+    ] = None,
 ) -> None:
     """Run the service. Each option is also FACEODDS_<NAME>, as is FACEODDS_API_KEY."""
     settings = load_settings(**locals())

@@ -5,25 +5,20 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from faceodds.engine.kept_weights import obtain_weights
 from faceodds.errors import SetupError
-from faceodds.faces.encoders.registry import DEFAULT_ENCODER, ENCODERS, load_pipeline
+from faceodds.faces.encoders.registry import DEFAULT_ENCODER, load_pipeline
 from faceodds.faces.pipeline import Pipeline
-from faceodds.faces.runtime.weights import read_weights
 from faceodds.settings import Settings
 from faceodds.store.database import Database
 from faceodds.store.faces import has_any_face
 from faceodds.store.pgvector import codes
-from faceodds.store.state import State, read_state
+from faceodds.store.state import ModelChoice, State, read_state
 from faceodds.store.write import Write
 from faceodds_model.errors import ModelError
 from faceodds_model.model import CARD_FILE, NETWORK_FILE, SHIPPED_MODELS, Model, shipped_folder
 
 BEST_MODEL, FALLBACK_MODEL = DEFAULT_ENCODER, "builtin"
-_UPGRADE_NOTICE = (
-    "The weaker builtin model is in use, not sface. To upgrade, "
-    "stop the service and run: faceodds reencode --model sface (if the Hugging Face hub is out of "
-    "reach, add --weights-dir FOLDER to that and to every start)."
-)
 
 logger = logging.getLogger(__name__)
 
@@ -83,12 +78,12 @@ def pipeline_for(
 def choose_model(settings: Settings, database: Database, wanted: str | None = None) -> ModelSource:
     """The model asked for, else the one that the store remembers, else the best to be had.
 
-    Faces about to be added may come from `wanted`. If that is the best, nothing less will do.
+    Faces about to be added may come from `wanted`. If that is a shipped model, it is taken.
     """
     with database.read() as connection:
         remembered = read_state(connection).model
-    best = BEST_MODEL if wanted == BEST_MODEL else None
-    return read_model(settings.model or remembered or best or _best_available(settings.weights_dir))
+    shipped = wanted if wanted in SHIPPED_MODELS else None
+    return read_model(settings.model or remembered or shipped or _best_available(settings))
 
 
 def model_in_use(settings: Settings, database: Database, wanted: str | None = None) -> ModelSource:
@@ -119,6 +114,21 @@ def adopt_model(database: Database, source: ModelSource) -> None:
         database.attend()
 
 
+def note_choice(
+    database: Database, settings: Settings, otherwise: str = ModelChoice.AUTOMATIC
+) -> None:
+    """Record that a model was named. A store that is not yet bound to one gets `otherwise`."""
+    with database.read() as connection:
+        stored = read_state(connection)
+    kept = stored.model_choice if stored.model else otherwise
+    choice = ModelChoice.CHOSEN if settings.model else kept
+    if choice != stored.model_choice:
+        with database.write(setup=True) as write:
+            # Another process may have bound the store meanwhile.
+            if settings.model or write.state.model is None:
+                write.state.model_choice = choice
+
+
 def _is_adopted(stored: State, source: ModelSource) -> bool:
     running = stored.running_fingerprint == source.model.fingerprint
     return running and stored.model in (None, source.reference)
@@ -143,18 +153,12 @@ def _check_may_run(database: Database, write: Write, source: ModelSource) -> Non
         )
 
 
-def upgrade_notice(settings: Settings, source: ModelSource) -> str | None:
-    fell_back = settings.model is None and source.reference == FALLBACK_MODEL
-    return _UPGRADE_NOTICE if fell_back else None
-
-
-def _best_available(weights_dir: Path | None) -> str:
+def _best_available(settings: Settings) -> str:
     try:
-        for weights in ENCODERS[BEST_MODEL].weights:
-            read_weights(weights, weights_dir)
+        obtain_weights(settings, BEST_MODEL)
     except SetupError as error:
         # Whoever names a folder means sface, and would not want a typo to cost them its accuracy.
-        if weights_dir is not None:
+        if settings.weights_dir is not None:
             raise
         logger.warning("%s", error.detail)
         return FALLBACK_MODEL

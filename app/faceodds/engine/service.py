@@ -5,9 +5,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from faceodds import limits
-from faceodds.defaults import DEFAULT_MEASURE
+from faceodds.defaults import DEFAULT_MEASURE, FALLBACK_NOTICE
+from faceodds.engine.fallback import Fallback, fallback_of
 from faceodds.engine.gallery_cache import GalleryCache
-from faceodds.engine.models import ModelSource, adopt_model, pipeline_for, upgrade_notice
+from faceodds.engine.kept_weights import obtain_weights
+from faceodds.engine.models import ModelSource, adopt_model, note_choice, pipeline_for
 from faceodds.engine.probes import ProbeReader
 from faceodds.errors import UnavailableError
 from faceodds.process.allowance import current_allowance
@@ -26,7 +28,12 @@ class Service:
     database: Database
     cache: GalleryCache
     metrics: Metrics
-    notice: str | None
+    settings: Settings
+    fallback: Fallback | None
+
+    @property
+    def notice(self) -> str | None:
+        return FALLBACK_NOTICE if self.fallback else None
 
     @property
     def model(self) -> Model:
@@ -72,11 +79,12 @@ class Service:
 def open_service(
     settings: Settings, database: Database, source: ModelSource, threads: int
 ) -> Service:
-    pipeline = pipeline_for(
-        source, settings.weights_dir, threads, full_precision=settings.full_precision
-    )
+    weights_dir = obtain_weights(settings, source.model.encoder)
+    pipeline = pipeline_for(source, weights_dir, threads, full_precision=settings.full_precision)
     adopt_model(database, source)
+    note_choice(database, settings)
     metrics = Metrics()
     probes = ProbeReader(pipeline, source.model, metrics)
     cache = GalleryCache(database, source.model)
-    return Service(source, probes, database, cache, metrics, upgrade_notice(settings, source))
+    fallback = fallback_of(settings, database, source)
+    return Service(source, probes, database, cache, metrics, settings, fallback)

@@ -1,7 +1,8 @@
 """Keys and the audit log."""
 
 from faceodds.access.caller import Caller
-from faceodds.calls import KeyCall
+from faceodds.access.first_key import rotate_with_file
+from faceodds.calls import KeyCall, KeyRotation
 from faceodds.engine.service import Service
 from faceodds.records import AuditEntry, Key, NewKey, Page, Paging
 from faceodds.store import audit, keys
@@ -10,6 +11,11 @@ from faceodds.store import audit, keys
 def create_key(service: Service, caller: Caller, call: KeyCall) -> NewKey:
     with service.write(caller.grant.key_id) as write:
         return keys.create_key(write, call)
+
+
+def rotate_key(service: Service, caller: Caller, key_id: str, rotation: KeyRotation) -> NewKey:
+    with service.write(caller.grant.key_id) as write:
+        return rotate_with_file(write, key_id, rotation, service.settings.key_file)
 
 
 def list_keys(service: Service, paging: Paging) -> Page[Key]:

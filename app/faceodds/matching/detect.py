@@ -15,7 +15,7 @@ def detect(service: Service, _caller: Caller, call: DetectCall) -> Detection:
 
 def embed(service: Service, _caller: Caller, call: DetectCall) -> Embeddings:
     faces = service.probes.find(call, call.face, call.min_face_size)
-    embeddings = service.probes.embed(faces, mirror=True).tolist()
+    embeddings = embeddings_to_give(service, faces)
     return Embeddings(
         encoder=service.model.encoder_fingerprint,
         faces=[
@@ -23,6 +23,14 @@ def embed(service: Service, _caller: Caller, call: DetectCall) -> Embeddings:
             for face, embedding in zip(faces, embeddings, strict=True)
         ],
     )
+
+
+def embeddings_to_give(service: Service, faces: list[Face]) -> list[list[float]]:
+    """Every embedding that leaves the service comes from here."""
+    if faces and service.fallback:
+        service.fallback.hold_for_embedding()
+    embeddings: list[list[float]] = service.probes.embed(faces, mirror=True).tolist()
+    return embeddings
 
 
 def _detected(face: Face) -> DetectedFace:

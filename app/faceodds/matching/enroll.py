@@ -9,6 +9,7 @@ from faceodds.access.gallery import OpenGallery
 from faceodds.calls import EnrollCall, Scoring
 from faceodds.engine.service import Service
 from faceodds.errors import ConflictError, Hint, InvalidInputError
+from faceodds.labels import plain_spaces
 from faceodds.matching.identify import search
 from faceodds.matching.inputs import read_one_probe
 from faceodds.results import Candidate, Enrollment, SeenFace
@@ -63,7 +64,9 @@ def prepare_enrollment(service: Service, caller: Caller, call: EnrollCall) -> Pe
             hint=Hint.SKIP_QUALITY,
         )
     candidates, max_rate = search(service, gallery, probe.template, Scoring(), limit=2)
-    others = (c for c in candidates if c.person != call.person and c.false_match_rate <= max_rate)
+    own = plain_spaces(call.person)
+    matches = (c for c in candidates if c.false_match_rate <= max_rate)
+    others = (c for c in matches if plain_spaces(c.person) != own)
     return Pending(
         call=call.model_copy(update={"image": None, "embedding": None}),
         seen=seen,
@@ -113,7 +116,7 @@ def _store(
         update_person(write, gallery, person, metadata=call.metadata)
     return Enrollment(
         **vars(pending.seen),
-        person=call.person,
+        person=person.label,
         person_id=person.uuid,
         face_id=face_id or add_face(write, gallery, person, pending.face),
         created=face_id is None,

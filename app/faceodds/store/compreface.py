@@ -3,6 +3,7 @@
 from sqlalchemy import Connection, select
 
 from faceodds.errors import ConflictError
+from faceodds.labels import caseless
 from faceodds.store.contents import LABEL, label_bucket
 from faceodds.store.galleries import read_gallery
 from faceodds.store.people import person_labelled, read_person
@@ -17,7 +18,7 @@ def person_named(connection: Connection, gallery_id: int, name: str) -> PersonRe
     query = select(people.c.uuid, LABEL).where(
         people.c.gallery_id == gallery_id, people.c.label_bucket == label_bucket(name)
     )
-    alike = [row for row in connection.execute(query) if row.label.casefold() == name.casefold()]
+    alike = [row for row in connection.execute(query) if caseless(row.label) == caseless(name)]
     if len(alike) > 1:
         raise ConflictError(
             "ambiguous_name", "Several subjects have that name in other cases. Spell one exactly."

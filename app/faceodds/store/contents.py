@@ -17,6 +17,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.types import TypeEngine
 
+from faceodds.labels import caseless
 from faceodds.store.erasable_blobs import ErasableBlobs
 from faceodds.store.tables import crops, faces, people, texts, vectors
 
@@ -32,15 +33,15 @@ def padded(content: bytes) -> bytes:
 
 def label_content(label: str) -> bytes:
     """With its folded form after it, for searches that ignore case."""
-    return padded(f"{label}\0{label.casefold()}".encode())
+    return padded(f"{label}\0{caseless(label)}".encode())
 
 
 def label_bucket(label: str) -> int:
     """What the index holds in place of a label: so few bits that countless labels share them.
 
-    Labels that differ only in case are in the same bucket.
+    Labels that differ only in case, or in their kind of spaces, are in the same bucket.
     """
-    return int.from_bytes(hashlib.blake2b(label.casefold().encode(), digest_size=3).digest())
+    return int.from_bytes(hashlib.blake2b(caseless(label).encode(), digest_size=3).digest())
 
 
 def metadata_content(metadata: Mapping[str, Any] | None) -> bytes | None:

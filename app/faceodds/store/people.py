@@ -10,7 +10,7 @@ from uuid import uuid4
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, select, update
 
 from faceodds.errors import ConflictError, NotFoundError
-from faceodds.labels import checked_metadata
+from faceodds.labels import caseless, checked_metadata, plain_spaces
 from faceodds.records import Page, Paging, Person
 from faceodds.store.contents import (
     LABEL,
@@ -61,12 +61,27 @@ class NewPerson:
 
 
 def person_labelled(connection: Connection, gallery_id: int, label: str) -> PersonRecord | None:
+    """The one with exactly this label, else the one whose label differs only in kinds of space."""
+    alike = _labelled_alike(connection, gallery_id, label)
+    found = [person for person in alike if person.label == label] or alike
+    if len(found) > 1:
+        raise ConflictError(
+            "ambiguous_label",
+            "Several people have that label, with different no-break or zero-width spaces. "
+            "Spell one exactly, or merge them.",
+        )
+    return next(iter(found), None)
+
+
+def _labelled_alike(connection: Connection, gallery_id: int, label: str) -> list[PersonRecord]:
+    """Only a store of format 1 can have left more than one."""
     rows = connection.execute(_IN_BUCKET, {"gallery_id": gallery_id, "bucket": label_bucket(label)})
-    return next((typed(PersonRecord, row) for row in rows.all() if row.label == label), None)
+    plain = plain_spaces(label)
+    return [typed(PersonRecord, row) for row in rows.all() if plain_spaces(row.label) == plain]
 
 
 def first_taken_label(connection: Connection, gallery_id: int, labels: Sequence[str]) -> str | None:
-    """One of these labels that somebody in the gallery has."""
+    """One of these labels that somebody in the gallery has, to the character."""
     query = select(people.c.id, LABEL).where(
         people.c.gallery_id == gallery_id,
         people.c.label_bucket.in_(list(map(label_bucket, labels))),
@@ -101,7 +116,7 @@ def list_people(
         query = query.where(people.c.id == (person.id if person else None))
     if search:
         find = func.instr if connection.dialect.name == "sqlite" else func.pg_catalog.position
-        query = query.where(find(LABEL_BYTES, search.casefold().encode()) > 0)
+        query = query.where(find(LABEL_BYTES, caseless(search).encode()) > 0)
     return read_page(
         connection, query, people.c.id, lambda row: typed(PersonRecord, row).public(), paging
     )
@@ -153,7 +168,8 @@ def update_person(
     values: dict[str, Any] = {}
     theirs = people.c.id == person.id
     if label is not None and label != person.label:
-        if person_labelled(write.connection, gallery.id, label):
+        alike = _labelled_alike(write.connection, gallery.id, label)
+        if any(other.id != person.id for other in alike):
             raise ConflictError(
                 "person_exists", "Somebody else has that label. Merge the two if they are one."
             )

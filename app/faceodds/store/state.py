@@ -1,6 +1,7 @@
 """The store's one row of state, and the log of changes by which processes follow it."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 from sqlalchemy import Connection, bindparam, select
 
@@ -14,6 +15,15 @@ _CHANGES = select(changes.c.gallery_id, changes.c.person_id).where(
 )
 
 
+class ModelChoice(StrEnum):
+    """How a store came by its model. That decides whether it leaves the fallback by itself."""
+
+    AUTOMATIC = "automatic"  # It took the best that could be had.
+    EMBEDDING_GIVEN = "embedding_given"  # The same, and a caller may have kept an embedding since.
+    CHOSEN = "chosen"
+    UNRECORDED = "unrecorded"  # Format 1 did not say.
+
+
 @dataclass
 class State:
     """`tables.state` says what each field holds."""
@@ -25,6 +35,7 @@ class State:
     running_model: str | None
     running_fingerprint: str | None
     next_encoder: str | None
+    model_choice: str
 
     def move_to(self, model: str | None, encoder: str | None) -> None:
         """All the faces now come from this model, and no service has started with it yet."""

@@ -60,6 +60,7 @@ state = Table(
     Column("running_model", Text),
     Column("running_fingerprint", Text),
     Column("next_encoder", Text),  # while the faces are being re-encoded
+    Column("model_choice", Text, nullable=False, server_default="automatic"),  # a `ModelChoice`
 )
 
 galleries = Table(
@@ -152,6 +153,7 @@ keys = Table(
     Column("rate_limit", Integer),
     Column("created_at", UtcTime, nullable=False),
     Column("revoked_at", UtcTime),
+    Column("expires_at", UtcTime),
     Index("keys_by_digest", "digest", unique=True),
 )
 

@@ -11,6 +11,7 @@ from faceodds.calls import PhotoCall
 from faceodds.engine.probes import Probe
 from faceodds.errors import InvalidInputError
 from faceodds.faces.face import Face
+from faceodds.matching.detect import embeddings_to_give
 from faceodds.results import Pose
 
 FACE_OPTIONS = ("limit", "det_prob_threshold", "face_plugins", "status", "detect_faces")
@@ -25,6 +26,7 @@ class ImageFaces:
 
     def __init__(self, upload: Upload, name: str = "file") -> None:
         self._reader, self._options = upload.service.probes, upload.options
+        self._service = upload.service
         self._times: dict[str, float] = {}
         options = upload.options
         call = PhotoCall(image=upload.image(name), is_crop=not options.detect_faces)
@@ -50,8 +52,8 @@ class ImageFaces:
         fields: list[dict[str, Any]] = [{"box": self._corners(face)} for face in self.faces]
         if "calculator" in plugins:
             with self._timing("calculator"):
-                embeddings = self._reader.embed(self.faces, mirror=True)
-            for face_fields, embedding in zip(fields, embeddings.tolist(), strict=True):
+                embeddings = embeddings_to_give(self._service, self.faces)
+            for face_fields, embedding in zip(fields, embeddings, strict=True):
                 face_fields["embedding"] = embedding
         for face_fields, face in zip(fields, self.faces, strict=True):
             if "landmarks" in plugins:

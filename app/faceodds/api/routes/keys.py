@@ -7,10 +7,12 @@ from fastapi import Path, Query
 from faceodds.api.guard import CurrentCaller, CurrentService, guarded_router, needs
 from faceodds.api.openapi import documented
 from faceodds.api.parameters import ID_PATTERN, PageQuery
-from faceodds.calls import KeyCall
+from faceodds.calls import KeyCall, KeyRotation
 from faceodds.labels import GALLERY_NAME_PATTERN
 from faceodds.management import keys
 from faceodds.records import Access, AuditEntry, Key, NewKey, Page, Role
+
+KeyPath = Annotated[str, Path(pattern=ID_PATTERN)]
 
 router = guarded_router("Keys")
 
@@ -28,11 +30,21 @@ def list_keys(service: CurrentService, paging: PageQuery) -> Page[Key]:
     return keys.list_keys(service, paging)
 
 
+@router.post("/keys/{key_id}/rotate", status_code=201, **documented("Rotate a key", 404, 409, 507))
+@needs(Role.ADMIN, every_gallery=True)
+def rotate_key(
+    service: CurrentService, caller: CurrentCaller, key_id: KeyPath, rotation: KeyRotation
+) -> NewKey:
+    """Makes a key with the same name and rights, and ends the old one after `grace_seconds`.
+
+    If the data directory's key file holds the old key, it gets the new one.
+    """
+    return keys.rotate_key(service, caller, key_id, rotation)
+
+
 @router.delete("/keys/{key_id}", status_code=204, **documented("Revoke a key", 404, 507))
 @needs(Role.ADMIN, every_gallery=True)
-def revoke_key(
-    service: CurrentService, caller: CurrentCaller, key_id: Annotated[str, Path(pattern=ID_PATTERN)]
-) -> None:
+def revoke_key(service: CurrentService, caller: CurrentCaller, key_id: KeyPath) -> None:
     """It stops working at once, on every worker and replica."""
     keys.revoke_key(service, caller, key_id)
 

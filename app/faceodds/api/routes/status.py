@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request
 
-from faceodds.api.guard import CurrentService, guarded_router, needs
+from faceodds.api.guard import CurrentCaller, CurrentService, guarded_router, needs
 from faceodds.api.openapi import documented
 from faceodds.api.runtime import runtime_of
 from faceodds.records import Role
@@ -28,5 +28,8 @@ async def liveness(request: Request) -> Health:
 
 @router.get("/model", **documented("Describe the model, its measures and the limits"))
 @needs(Role.IDENTIFY)
-def describe_model(service: CurrentService) -> ModelInfo:
-    return service.describe_model()
+def describe_model(service: CurrentService, caller: CurrentCaller) -> ModelInfo:
+    described = service.describe_model()
+    if service.fallback and caller.grant.owns_service:
+        return described.model_copy(update={"notice": service.fallback.instructions()})
+    return described

@@ -28,7 +28,7 @@ export class Api {
 
   get(route, query = {}, signal = undefined) {
     const given = Object.entries(query).filter(([, value]) => value);
-    return this.#call(`${route}?${new URLSearchParams(given)}`, { signal });
+    return this.#call(`${route}?${new URLSearchParams(given)}`, { signal }, true);
   }
 
   /** Every item of a paged list. */
@@ -48,6 +48,11 @@ export class Api {
     return this.#call(route, { method, headers, body: JSON.stringify(body) });
   }
 
+  sendFile(route, file, signal) {
+    const headers = { "Content-Type": "application/octet-stream" };
+    return this.#call(route, { method: "POST", headers, body: file, signal }, true);
+  }
+
   upload(route, fields, signal) {
     const body = new FormData();
     for (const [name, value] of Object.entries(fields)) {
@@ -55,10 +60,11 @@ export class Api {
       if (value instanceof Blob) body.append(name, value, "photo");
       else body.append(name, value);
     }
-    return this.#call(route, { method: "POST", body, signal });
+    return this.#call(route, { method: "POST", body, signal }, true);
   }
 
-  async #call(route, request) {
+  /** A call that is not `repeatable` is sent again only if the service says that it did nothing. */
+  async #call(route, request, repeatable = false) {
     const headers = { ...request.headers, Authorization: `Bearer ${this.#key}` };
     for (let tries = 1; ; tries++) {
       const reply = await fetch(`v1/${route}`, { ...request, headers }).catch(() => {
@@ -69,7 +75,8 @@ export class Api {
       const content = await (type.includes("json") && reply.status !== 204 ? reply.json() : reply.blob());
       if (reply.ok) return content;
       if (reply.status === 401) this.#onKeyRefused();
-      if (!TRY_AGAIN.includes(reply.status) || tries === TRIES) {
+      const isSafe = repeatable || reply.status === 429 || content.code === "busy";
+      if (!TRY_AGAIN.includes(reply.status) || !isSafe || tries === TRIES) {
         throw new Problem(content.code, content.detail ?? `The server answered ${reply.status}.`);
       }
       await pause(1000 * (Number(reply.headers.get("Retry-After")) || 1), request.signal);

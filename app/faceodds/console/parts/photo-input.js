@@ -8,8 +8,8 @@ import { icon } from "./icons.js";
 // Not image/* alone: some systems know no type for these.
 const ACCEPTED = "image/*,.heic,.heif,.avif,.pgm";
 
-export function chooseButton(text, onFiles, { multiple, folder, kind } = {}) {
-  const input = h("input", { type: "file", hidden: true, multiple, webkitdirectory: folder, accept: !folder && ACCEPTED });
+export function chooseButton(text, onFiles, { multiple, folder, kind, accept = ACCEPTED } = {}) {
+  const input = h("input", { type: "file", hidden: true, multiple, webkitdirectory: folder, accept: !folder && accept });
   input.addEventListener("change", () => {
     if (input.files.length) onFiles([...input.files]);
     input.value = "";

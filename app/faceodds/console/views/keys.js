@@ -11,6 +11,14 @@ const ROLES = [
   ["enroll", "Enroll: also add, see and delete people"],
   ["admin", "Admin: also galleries and keys"],
 ];
+const DAY_SECONDS = 86400;
+const GRACES = [
+  [0, "Now"],
+  [3600, "In an hour"],
+  [7 * DAY_SECONDS, "In a week"],
+];
+
+const expiry = ({ expires_at }) => (!expires_at ? "Never" : new Date(expires_at) < Date.now() ? tag("Expired") : day(expires_at));
 
 export async function keysView({ session, signal, reload }) {
   const { api, access } = session;
@@ -25,6 +33,7 @@ export async function keysView({ session, signal, reload }) {
         field("Role", select(ROLES, "identify", { name: "role", "aria-label": "Role" })),
         field("May use", select(galleries, "", { name: "gallery", "aria-label": "May use" })),
         field("Requests a minute", h("input", { name: "limit", type: "number", min: 1, placeholder: "No limit" })),
+        field("Expires in days", h("input", { name: "days", type: "number", min: 1, max: 36500, placeholder: "Never" })),
       ],
       verb: "Create",
       submit: (form) =>
@@ -33,10 +42,29 @@ export async function keysView({ session, signal, reload }) {
           role: form.get("role"),
           galleries: form.get("gallery") ? [form.get("gallery")] : null,
           rate_limit: Number(form.get("limit")) || null,
+          expires_at: form.get("days") ? new Date(Date.now() + 1000 * DAY_SECONDS * form.get("days")) : null,
         }),
     });
+    await reveal(made);
+  }
+
+  async function rotate({ key_id, name }) {
+    const own = key_id === access.key_id && " You are signed in with the old one, and will be signed out when it stops.";
+    const made = await ask({
+      title: "Rotate this key?",
+      content: [
+        h("p", null, h("b", null, label(name)), " gets a new secret with the same rights.", own),
+        field("The old one stops", select(GRACES, 3600, { name: "grace", "aria-label": "The old one stops" })),
+      ],
+      verb: "Rotate",
+      submit: (form) => api.send("POST", path`keys/${key_id}/rotate`, { grace_seconds: Number(form.get("grace")) }),
+    });
+    await reveal(made);
+  }
+
+  async function reveal(made) {
     if (!made) return;
-    await reveal(made.key);
+    await showOnce(made.key);
     reload();
   }
 
@@ -53,15 +81,18 @@ export async function keysView({ session, signal, reload }) {
     key.galleries ? key.galleries.join(", ") || "None left" : "All",
     key.rate_limit ? `${number(key.rate_limit)} a minute` : "None",
     day(key.created_at),
-    actions(key.revoked_at ? tag(`Revoked ${day(key.revoked_at)}`) : button("Revoke", () => revoke(key), { kind: "plain.risky" })),
+    expiry(key),
+    key.revoked_at
+      ? actions(tag(`Revoked ${day(key.revoked_at)}`))
+      : actions(button("Rotate", () => rotate(key)), button("Revoke", () => revoke(key), { kind: "plain.risky" })),
   ];
   return [
     heading("Keys", "Give each program its own key, with the least role that it needs.", button("New key", create, { kind: "primary", symbol: "add" })),
-    keys.length ? table(["Name", "Role", "Galleries", "Limit", "Made", ""], keys.map(row)) : h("p.nothing", null, "The only key so far is the one in FACEODDS_API_KEY."),
+    keys.length ? table(["Name", "Role", "Galleries", "Limit", "Made", "Expires", ""], keys.map(row)) : h("p.nothing", null, "The only key so far is the one in FACEODDS_API_KEY."),
   ];
 }
 
-function reveal(secret) {
+function showOnce(secret) {
   const box = h("input.secret", { readonly: true, value: secret });
   // Browsers lend the clipboard only to pages on HTTPS or localhost.
   const copy = navigator.clipboard && button("Copy", () => navigator.clipboard.writeText(secret).then(() => (copy.textContent = "Copied")));

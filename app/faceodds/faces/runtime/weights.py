@@ -1,8 +1,6 @@
 """The published network files: from a folder, the local cache or the Hugging Face hub."""
 
 import hashlib
-import sys
-import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,9 +9,7 @@ from pathlib import Path
 from faceodds.errors import SetupError, os_errors_as
 from faceodds.process.files import atomic_write
 
-_PATIENCE_SECONDS = 4.0
-# Slower than this, on average, is a hub that hangs rather than a slow line.
-_LEAST_BYTES_PER_SECOND = 10_000
+_PUBLIC_HUB = "https://huggingface.co"
 
 
 @dataclass(frozen=True)
@@ -23,8 +19,18 @@ class Weights:
     size: int
     sha256: str
 
+    @property
+    def url(self) -> str:
+        """For people to fetch it from, so never a mirror's: that may be what is out of reach."""
+        return f"{_PUBLIC_HUB}/{self.repository}/resolve/main/{self.filename}"
+
     def matches(self, content: bytes) -> bool:
         return hashlib.sha256(content).hexdigest() == self.sha256
+
+    def is_in(self, folder: Path) -> bool:
+        with suppress(OSError):
+            return self.matches((folder / self.filename).read_bytes())
+        return False
 
 
 def read_weights(weights: Weights, weights_dir: Path | None) -> bytes:
@@ -72,46 +78,39 @@ def _from_hub(weights: Weights) -> bytes:
             return content
     if constants.HF_HUB_OFFLINE:
         raise _unavailable(weights, "HF_HUB_OFFLINE is set")
-    url = hf_hub_url(weights.repository, weights.filename)
-    content = _checked(weights, _download(weights, url), f"The hub's {weights.filename}")
+    content = _download(weights, hf_hub_url(weights.repository, weights.filename), ours)
     # A read-only home folder costs a download at each start, which beats not starting.
     with suppress(OSError):
         _save(ours, content)
     return content
 
 
-def _download(weights: Weights, url: str) -> bytes:
-    """Not hf_hub_download: it retries, takes timeouts from the environment and reports usage."""
-    import httpx
-    from rich.console import Console
-    from rich.progress import DownloadColumn, Progress
+def _download(weights: Weights, url: str, cached: Path) -> bytes:
+    """What a failed download brought waits beside the cached file, for the next one."""
+    from faceodds.faces.runtime.download import DownloadError, download
 
-    content = bytearray()
-    started = time.monotonic()
-    columns = (*Progress.get_default_columns(), DownloadColumn())
+    begun, content = cached.with_suffix(".begun"), bytearray()
+    with suppress(OSError):
+        content += begun.read_bytes()
+        begun.unlink()
+    was_begun = bool(content)
     try:
-        with httpx.stream("GET", url, follow_redirects=True, timeout=_PATIENCE_SECONDS) as reply:
-            if not reply.is_success:
-                raise _unavailable(weights, f"it answered {reply.status_code}")
-            with Progress(*columns, console=Console(file=sys.stderr)) as progress:
-                task = progress.add_task(weights.filename, total=weights.size)
-                for chunk in reply.iter_bytes():
-                    content += chunk
-                    progress.update(task, completed=len(content))
-                    if len(content) > weights.size:
-                        break
-                    allowed = _PATIENCE_SECONDS + len(content) / _LEAST_BYTES_PER_SECOND
-                    if time.monotonic() - started > allowed:
-                        raise _unavailable(weights, "it sends too slowly")
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise _unavailable(weights, f"{type(error).__name__}: {error}") from error
-    return bytes(content)
+        download(url, weights.size, content)
+        if was_begun and not weights.matches(bytes(content)):
+            content.clear()  # It may have begun as a captive portal's page.
+            download(url, weights.size, content)
+    except DownloadError as error:
+        if content:
+            with suppress(OSError):
+                _save(begun, bytes(content))
+        raise _unavailable(weights, str(error)) from error
+    return _checked(weights, bytes(content), f"The hub's {weights.filename}")
 
 
 def _unavailable(weights: Weights, cause: str) -> SetupError:
     return SetupError(
         "weights_unavailable",
         f"Cannot get {weights.filename} from {weights.repository} on the Hugging Face hub "
-        f"({cause}). On a machine that reaches it, run `faceodds weights FOLDER`; then bring the "
-        "folder here and pass it as --weights-dir.",
+        f"({cause}). Fetch it from {weights.url} elsewhere, or all the weights with `faceodds "
+        "weights FOLDER`, and pass their folder as --weights-dir.",
     )

@@ -1,0 +1,56 @@
+"""A store that runs on `builtin` without having asked for it, and what its owner is told."""
+
+from faceodds.defaults import FALLBACK_COST
+from faceodds.engine.kept_weights import lacking_weights
+from faceodds.engine.models import BEST_MODEL, FALLBACK_MODEL, ModelSource
+from faceodds.process.commands import store_command
+from faceodds.settings import Settings
+from faceodds.store.database import Database
+from faceodds.store.state import ModelChoice, read_state
+
+_WHY_IT_STAYS = {
+    ModelChoice.EMBEDDING_GIVEN: "it has given out embeddings, which sface would refuse",
+    ModelChoice.UNRECORDED: "an older release made it, and did not record why it is on builtin",
+}
+
+
+class Fallback:
+    def __init__(self, settings: Settings, database: Database, source: ModelSource) -> None:
+        self._settings, self._database, self._source = settings, database, source
+
+    @property
+    def choice(self) -> ModelChoice:
+        with self._database.read() as connection:
+            return ModelChoice(read_state(connection).model_choice)
+
+    def hold_for_embedding(self) -> None:
+        """Call before an embedding leaves. Its caller may keep it, and a move would void it."""
+        if self.choice is ModelChoice.AUTOMATIC:
+            with self._database.write() as write:
+                write.bind_encoder(FALLBACK_MODEL, self._source.model.encoder_fingerprint)
+                write.state.model_choice = ModelChoice.EMBEDDING_GIVEN
+
+    def instructions(self) -> str:
+        """They hold the server's paths, so they are for its log and its admins."""
+        settings = self._settings
+        if lacking := lacking_weights(settings):
+            addresses = " and ".join(weights.url for weights in lacking)
+            weights = (
+                f"To upgrade, download {addresses} into `{settings.kept_weights}`, or drop what "
+                "you downloaded on the console's Model page."
+            )
+        else:
+            weights = "The weights of sface are ready."
+        if reason := _WHY_IT_STAYS.get(self.choice):
+            moving = f"This store does not move by itself, as {reason}. To move it,"
+        else:
+            moving = "With them, the store moves at its next start if all its faces can. Or"
+        command = store_command(settings, "reencode", "--model", BEST_MODEL)
+        return f"{FALLBACK_COST} {weights} {moving} stop the service and run: `{command}`"
+
+
+def fallback_of(settings: Settings, database: Database, source: ModelSource) -> Fallback | None:
+    if source.reference != FALLBACK_MODEL:
+        return None
+    fallback = Fallback(settings, database, source)
+    return None if fallback.choice is ModelChoice.CHOSEN else fallback
