@@ -1,3 +1,4 @@
+import gc
 import struct
 import zlib
 
@@ -6,7 +7,7 @@ import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, PngImagePlugin
 
 from faceodds.errors import InvalidInputError, TooLargeError, UnsupportedMediaError
 from faceodds.faces.alignment import similarity
@@ -170,7 +171,14 @@ def png_header(width, height):
 
 
 @pytest.mark.parametrize(
-    "header", [png_header(12_000, 10_001), png_header(10**6, 10**6), b"P5 20000 20000 255 "]
+    "header",
+    [
+        png_header(12_000, 10_001),
+        png_header(10**6, 10**6),
+        png_header(1, 120_000_000),
+        png_header(65_536, 1),
+        b"P5 20000 20000 255 ",
+    ],
 )
 def test_too_many_pixels_are_refused_from_the_header_alone(header):
     with pytest.raises(TooLargeError, match="120 megapixels"):
@@ -180,3 +188,58 @@ def test_too_many_pixels_are_refused_from_the_header_alone(header):
 def test_too_many_bytes_are_refused(picture):
     with pytest.raises(TooLargeError, match="32 MB"):
         open_photo(encoded(picture).ljust(MAX_PHOTO_BYTES + 1))
+
+
+JPEG_KINDS = [{}, {"progressive": True}, {"restart_marker_rows": 1}, {"optimize": True}]
+
+
+@pytest.mark.parametrize("options", JPEG_KINDS, ids=str)
+@pytest.mark.parametrize("lost", [1, 2])
+def test_a_jpeg_that_lacks_only_its_end_marker_is_read(picture, options, lost):
+    data = encoded(picture, "JPEG", quality=90, **options)
+    np.testing.assert_array_equal(whole(open_photo(data[:-lost])), whole(open_photo(data)))
+
+
+@pytest.mark.parametrize("options", JPEG_KINDS, ids=str)
+def test_a_jpeg_that_lost_content_is_refused_wherever_it_was_cut(picture, options):
+    data = encoded(picture, "JPEG", quality=90, **options)
+    markers = [at for at in range(3, len(data) - 2) if data[at] == 0xFF and data[at + 1]]
+    for length in (*range(100, len(data) - 16, 37), *markers):
+        with pytest.raises(InvalidInputError, match="truncated"):
+            open_photo(data[:length])
+
+
+def test_a_png_with_huge_metadata_is_read(picture):
+    text = PngImagePlugin.PngInfo()
+    text.add_text("history", "x" * (2 << 20), zip=True)
+    for options in ({"icc_profile": bytes(2 << 20)}, {"pnginfo": text}):
+        assert difference(whole(open_photo(encoded(picture, **options))), picture) == 0
+
+
+def test_a_preview_is_not_taken_for_the_picture_that_follows_it(picture):
+    reduced = {ExifTags.Base.NewSubfileType: 1}
+    raw = encoded(picture, "TIFF", tiffinfo=reduced | {ExifTags.Base.SubIFDs: 8})
+    paged = encoded(picture, "TIFF", tiffinfo=reduced, save_all=True, append_images=[picture])
+    for data in (raw, paged):
+        with pytest.raises(UnsupportedMediaError, match="preview"):
+            open_photo(data)
+    assert difference(whole(open_photo(encoded(picture, "TIFF", tiffinfo=reduced))), picture) == 0
+
+
+def test_a_tall_transparent_picture_is_whole_across_the_strips_that_it_is_read_in(picture):
+    tall = picture.resize((700, 3200))
+    assert difference(whole(open_photo(encoded(tall.convert("RGBA"), "TIFF"))), tall) == 0
+
+
+@pytest.mark.parametrize("kind", ["png", "jpeg", "bmp"])
+def test_a_kept_error_holds_no_pixels(picture, kind):
+    size = (311, 313)
+    data = WRITERS[kind](picture.resize(size))
+    with pytest.raises(InvalidInputError) as refusal:
+        open_photo(data[: len(data) // 2])
+    assert refusal.value.__cause__ is refusal.value.__context__ is None
+    gc.collect()
+    for image in (o for o in gc.get_objects() if type(o).__name__.endswith("ImageFile")):
+        if image.size == size:
+            with pytest.raises(ValueError, match="closed"):
+                image.im.getpixel((0, 0))

@@ -7,10 +7,10 @@ from typing import cast
 import cv2
 import numpy as np
 from PIL import ExifTags, Image
-from PIL.ImageFile import ImageFile
 
 from faceodds.faces.face import Pixels, Points
-from faceodds.faces.images.formats import decode, read_header
+from faceodds.faces.images.formats import DamagedImageError, decode, read_header
+from faceodds.faces.images.repair import repaired
 
 # A JPEG is first decoded at the smallest scale that leaves its long side this many pixels.
 _FIRST_DECODE_SIDE = 1000
@@ -43,7 +43,7 @@ class Photo:
             min(max(header.size) / _FIRST_DECODE_SIDE, min(header.size) / 8)
         )
         full_size = header.size
-        self._image = _decode_reduced(header, self._reduction)
+        self._image = decode(header, self._reduction)
         self._array: Pixels | None = None
         # Some decoders turn the picture themselves, and then drop the orientation tag.
         self._stored_size = full_size if self._is_jpeg else self._image.size
@@ -123,19 +123,15 @@ class Photo:
 
     def _decode_for(self, step: float) -> None:
         reduction = self._reduction_for(step * _TOLERATED_ENLARGEMENT)
-        self._image = _decode_reduced(read_header(self._data), reduction)
+        self._image = decode(read_header(self._data), reduction)
         self._reduction, self._array = reduction, None
 
 
 def open_photo(data: bytes) -> Photo:
     """Raises InvalidInputError, or a kind of it, for bytes that are no usable photo."""
-    return Photo(data)
-
-
-def _decode_reduced(header: ImageFile, reduction: int) -> Image.Image:
-    if reduction > 1:
-        header.draft(None, (header.width // reduction, header.height // reduction))
-    return decode(header)
+    with suppress(DamagedImageError):
+        return Photo(data)
+    return Photo(repaired(data))
 
 
 def _orientation(image: Image.Image) -> int:
