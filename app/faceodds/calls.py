@@ -34,11 +34,12 @@ from faceodds.records import Role
 
 
 def from_base64(text: str) -> bytes:
-    """Takes a `data:` prefix and line breaks too."""
+    """Takes a `data:` prefix, line breaks, the URL-safe alphabet and missing padding too."""
     if text.lstrip().startswith("data:"):
         text = text.partition(",")[2]
     try:
-        return base64.b64decode(text.encode("ascii").translate(None, b" \t\r\n"), validate=True)
+        digits = text.encode("ascii").translate(None, b" \t\r\n")
+        return base64.b64decode(digits + b"=" * (-len(digits) % 4), b"-_", validate=True)
     except (binascii.Error, UnicodeEncodeError):
         raise InvalidInputError(
             "bad_base64",

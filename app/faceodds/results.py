@@ -48,11 +48,16 @@ class EmbeddedFace(DetectedFace):
     """The encoder's output, neither normalised nor projected. It is face data: guard it."""
 
 
-class Detection(Record):
+class PhotoResult(Record):
+    first_frame_only: bool = False
+    """The file is an animation or has several pages, and only the first was read."""
+
+
+class Detection(PhotoResult):
     faces: list[DetectedFace]
 
 
-class Embeddings(Record):
+class Embeddings(PhotoResult):
     encoder: str
     """The encoder's fingerprint. Send it along with any of these embeddings."""
     faces: list[EmbeddedFace]
@@ -89,7 +94,7 @@ class Scored(Record):
     measure: str = Field(examples=["optimal"])
 
 
-class Identification(Scored):
+class Identification(PhotoResult, Scored):
     faces: list[IdentifiedFace]
     """Largest first."""
 

@@ -140,8 +140,10 @@ def test_given_eyes_stand_in_for_detection(server, club, portraits):
         lambda text: text,
         lambda text: f"data:image/png;base64,{text}",
         lambda text: "\r\n".join(text[at : at + 76] for at in range(0, len(text), 76)) + "\n",
+        lambda text: text.replace("+", "-").replace("/", "_"),
+        lambda text: text.rstrip("="),
     ],
-    ids=["bare", "data prefix", "line breaks"],
+    ids=["bare", "data prefix", "line breaks", "URL-safe", "unpadded"],
 )
 def test_base64_in_json_gets_the_answer_that_multipart_gets(server, club, portraits, dress):
     photo = portraits[0][1]
@@ -238,3 +240,15 @@ def test_batches_answer_for_each_item_in_order(server, gallery, portraits):
     assert [item["result"] for item in found] == [
         server.ask("identify", photo, gallery=gallery) for photo in probes
     ]
+
+
+def test_a_reply_says_when_only_the_first_frame_was_read(server, gallery, portraits):
+    face = opened(portraits[0][0])
+    frames = {"save_all": True, "append_images": [face]}
+    animation = encoded(face.point(lambda _: 128), "GIF", **frames)
+    for call, fields in (("detect", {}), ("embed", {}), ("identify", {"gallery": gallery})):
+        reply = server.ask(call, animation, **fields)
+        assert (reply["faces"], reply["first_frame_only"]) == ([], True)
+    assert not server.ask("detect", encoded(face, "GIF"))["first_frame_only"]
+    refusal = server.send("enroll", animation, person="Ada", gallery=gallery).json()
+    assert "Only its first frame was read" in refusal["detail"]

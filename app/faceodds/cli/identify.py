@@ -132,15 +132,16 @@ def _rows(answers: Iterable[Answer]) -> Iterator[dict[str, Any]]:
         if isinstance(outcome, FaceoddsError):
             yield photo | {"outcome": "error", "note": outcome.code}
             continue
+        notes = ["first_frame_only"] if outcome.first_frame_only else []
         if not outcome.faces:
-            yield photo | {"outcome": "no_face"}
+            yield photo | {"outcome": "no_face", "note": " ".join(notes)}
         for face in outcome.faces:
             yield {
                 **photo,
                 "outcome": "match" if face.match else "unknown",
                 **(vars(face.match) if face.match else {}),
                 **(vars(face.box) if face.box else {}),
-                "note": " ".join(face.quality.reasons) if face.quality else "",
+                "note": " ".join([*(face.quality.reasons if face.quality else ()), *notes]),
             }
 
 

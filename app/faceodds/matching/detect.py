@@ -5,12 +5,15 @@ from faceodds.calls import DetectCall
 from faceodds.engine.probes import describe
 from faceodds.engine.service import Service
 from faceodds.faces.face import Face
+from faceodds.faces.images.formats import has_more_frames
 from faceodds.results import DetectedFace, Detection, EmbeddedFace, Embeddings, Pose
 
 
 def detect(service: Service, _caller: Caller, call: DetectCall) -> Detection:
     faces = service.probes.find(call, call.face, call.min_face_size)
-    return Detection(faces=[_detected(face) for face in faces])
+    return Detection(
+        faces=[_detected(face) for face in faces], first_frame_only=has_more_frames(call.image)
+    )
 
 
 def embed(service: Service, _caller: Caller, call: DetectCall) -> Embeddings:
@@ -22,6 +25,7 @@ def embed(service: Service, _caller: Caller, call: DetectCall) -> Embeddings:
             EmbeddedFace(**vars(_detected(face)), embedding=embedding)
             for face, embedding in zip(faces, embeddings, strict=True)
         ],
+        first_frame_only=has_more_frames(call.image),
     )
 
 

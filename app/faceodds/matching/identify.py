@@ -6,6 +6,7 @@ from faceodds.calls import IdentifyCall, Scoring
 from faceodds.engine.gallery_cache import LiveGallery
 from faceodds.engine.probes import Probe
 from faceodds.engine.service import Service
+from faceodds.faces.images.formats import has_more_frames
 from faceodds.matching.inputs import read_probes
 from faceodds.matching.scoring import check_measure, likeness_at
 from faceodds.results import Candidate, Identification, IdentifiedFace
@@ -19,7 +20,12 @@ def identify(service: Service, caller: Caller, call: IdentifyCall) -> Identifica
     check_measure(service.model, call.measure)
     probes = read_probes(service.probes, caller, call, call.face, call.min_face_size)
     faces = identify_probes(service, gallery, probes, call, call.limit)
-    return Identification(model=service.model.name, measure=call.measure, faces=faces)
+    return Identification(
+        model=service.model.name,
+        measure=call.measure,
+        faces=faces,
+        first_frame_only=has_more_frames(call.image),
+    )
 
 
 def identify_probes(

@@ -5,6 +5,7 @@ from faceodds.calls import FaceCall
 from faceodds.defaults import OneFace, SomeFaces
 from faceodds.engine.probes import Probe, ProbeReader
 from faceodds.errors import Hint, InvalidInputError
+from faceodds.faces.images.formats import has_more_frames
 from faceodds.records import Role
 
 
@@ -27,7 +28,8 @@ def read_one_probe(
         return reader.of_embedding(call.embedding)
     faces = reader.find(call, "all" if choose == "only" else choose)
     if not faces:
-        raise InvalidInputError("no_face", f"No face was found in {what}.")
+        frames = " Only its first frame was read." if has_more_frames(call.image) else ""
+        raise InvalidInputError("no_face", f"No face was found in {what}.{frames}")
     if len(faces) > 1:
         cause = f"There are {len(faces)} faces in {what}. Crop it"
         raise InvalidInputError("several_faces", cause, hint=Hint.CHOOSE_FACE)
