@@ -64,7 +64,7 @@ class Quality(Record):
     score: float = Field(examples=[0.92])
     """From 0, useless, to 1."""
     reasons: list[str] = Field(examples=[[]])
-    """What is wrong: any of `small`, `blurred`, `dark`, `turned_away` and `cut_off`."""
+    """Any of `small`, `blurred`, `compressed`, `dark`, `turned_away` and `cut_off`."""
 
 
 class StoredFace(Record):

@@ -48,6 +48,7 @@ class Projector:
         expected = (len(features), len(self.layout.cue_names))
         if cues is None or not self.layout.cue_names:
             cues = np.full(expected, np.nan)
+        cues = cues[..., : expected[1]]  # Cues are only appended to, and it knows the first.
         if cues.shape != expected:
             raise ModelError(f"Expected quality cues of shape {expected}, not {cues.shape}.")
         templates = np.empty((len(features), self.layout.width), np.float32)

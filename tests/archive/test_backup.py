@@ -122,7 +122,7 @@ def test_a_cut_foreign_or_newer_file_is_refused_before_any_store_is_made(
     original, sqlite_settings, tmp_path
 ):
     def newer(manifest):
-        return json.dumps(json.loads(manifest) | {"format_version": 2, "galleries": "otherwise"})
+        return json.dumps(json.loads(manifest) | {"format_version": 99, "galleries": "otherwise"})
 
     export_gallery(original.database, "default", tmp_path / "export", unwatched, replace=False)
     whole = original.file.read_bytes()
@@ -131,7 +131,7 @@ def test_a_cut_foreign_or_newer_file_is_refused_before_any_store_is_made(
         (whole[: len(whole) // 2], "cut short"),
         (whole[:-1], "cut short"),
         (rewritten(original.file, "manifest.json", lambda _: None), "not a faceodds backup"),
-        (rewritten(original.file, "manifest.json", newer), "format 2, from a newer release"),
+        (rewritten(original.file, "manifest.json", newer), "format 99, from a newer release"),
         ((tmp_path / "export").read_bytes(), "Use `faceodds import`"),
     ):
         (tmp_path / "file").write_bytes(content)

@@ -6,6 +6,7 @@ from typing import Any
 
 from faceodds.archive.container import ArchiveReader, ArchiveWriter
 from faceodds.archive.parts import FacePart, GalleryPart, PersonPart
+from faceodds.faces.face import CUE_NAMES
 from faceodds.store.bulk import whole_people
 from faceodds.store.database import Reader
 from faceodds.store.embeddings import pack, unpack
@@ -73,7 +74,8 @@ def _read_people(archive: ArchiveReader, name: str) -> list[NewPerson]:
         embedding, cues, crop = map(blobs.read, face.sizes)
         return NewFace(
             embedding=unpack([embedding])[0],
-            cues=unpack([cues])[0] if cues else None,
+            # Format 1 has one cue fewer.
+            cues=unpack([cues.ljust(4 * len(CUE_NAMES), b"\0")])[0] if cues else None,
             quality=face.quality,
             crop=crop or None,
             photo_hash=face.photo_hash,

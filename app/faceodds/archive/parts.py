@@ -13,7 +13,7 @@ from faceodds.limits import MAX_FACES_PER_PERSON
 from faceodds.records import Quality, Role
 from faceodds.store.state import ModelChoice
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Kind = Literal["backup", "export"]
 RowId = Annotated[int, Field(gt=0, lt=2**62)]

@@ -35,7 +35,11 @@ class Pose(NamedTuple):
 
 
 class Cues(NamedTuple):
-    """Cheap signs of how far a face's embedding can be trusted."""
+    """Cheap signs of how far a face's embedding can be trusted.
+
+    Only append to them: a model uses the leading cues that it was trained with, and a face that was
+    stored before a cue existed has 0 for it.
+    """
 
     log_size: float  # log2 of the photo's pixels per pixel of the aligned face
     sharpness: float  # log of fine detail over contrast
@@ -44,6 +48,7 @@ class Cues(NamedTuple):
     pitch: float  # in right angles
     cut_off: float  # the share of the face that lies outside the photo
     confidence: float  # the detector's; 0 if it saw no face where the caller said there was one
+    blockiness: float  # how much JPEG's blocks show, by their size on the face
 
 
 CUE_NAMES: tuple[str, ...] = Cues._fields

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from faceodds.faces.alignment import scale_of, transform
+from faceodds.faces.alignment import scale_of, similarity, transform
 from faceodds.faces.face import Cues, Pixels, Points, Pose, Quality
 from faceodds.faces.images.exposure import brightness_of
 from faceodds.faces.images.photo import Photo
@@ -18,6 +18,9 @@ _GRID = tuple(
     for column in range(8)
     for row in range(8)
 )
+_BLOCK = 8
+# In the aligned face's pixels.
+_BLOCKINESS_SPAN = 80
 
 
 class _Scale(NamedTuple):
@@ -53,7 +56,25 @@ def measure_cues(
         pitch=pose.pitch / 90,
         cut_off=1 - np.count_nonzero(inside) / len(_GRID),
         confidence=confidence,
+        blockiness=_blockiness(photo, complex(*grid.mean(axis=0)), scale_of(to_photo)),
     )
+
+
+def _blockiness(photo: Photo, centre: complex, scale: float) -> float:
+    """From the pixels, since a file that was saved again no longer says how it was compressed."""
+    if scale >= 1:  # Blocks this small do the face little harm, and may not have been decoded.
+        return 0.0
+    # Third differences see a step, and pass over smooth shading. They need three pixels more.
+    side = _BLOCK * max(2, round(_BLOCKINESS_SPAN * scale / _BLOCK)) + 3
+    corner = complex(round(centre.real - side / 2), round(centre.imag - side / 2))
+    view = photo.view(similarity(1, corner), side, side, extend=True)
+    grey = cv2.cvtColor(view, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    excess = 0.0
+    for lines in (grey, grey.T):
+        steps = np.log(np.abs(np.diff(lines, 3)) + 2).reshape(-1, _BLOCK).mean(axis=0)
+        # At the edges of blocks, wherever those lie, against their middles.
+        excess += steps.max() - steps[(steps.argmax() + np.arange(3, 6)) % _BLOCK].mean()
+    return float(excess / 2 / scale)
 
 
 def judge(cues: Cues) -> Quality:
@@ -61,6 +82,7 @@ def judge(cues: Cues) -> Quality:
     grades = {
         "small": _Scale(-2.6, -1.9, -0.5).grade(cues.log_size),
         "blurred": _Scale(-1.65, -1.35, -0.4).grade(cues.sharpness),
+        "compressed": _Scale(20, 2.6, 0.8).grade(cues.blockiness),
         "dark": _Scale(0.04, 0.08, 0.4).grade(math.exp(cues.brightness)),
         "turned_away": _Scale(120, 55, 20).grade(cues.yaw * 90),
         "cut_off": _Scale(0.4, 0.2, 0.0).grade(cues.cut_off),
