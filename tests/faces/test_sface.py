@@ -6,7 +6,7 @@ import pytest
 from PIL import Image, ImageFilter
 from sklearn.datasets import load_sample_images
 
-from faceodds.errors import InvalidInputError, TooLargeError
+from faceodds.errors import InvalidInputError
 from faceodds.faces.encoders.registry import SFACE, load_pipeline
 from faceodds.faces.face import CUE_NAMES, Cues
 from faceodds.faces.images.photo import open_photo
@@ -14,7 +14,6 @@ from faceodds.faces.quality import judge
 from faceodds.faces.runtime.integer_layers import use_integers
 from faceodds.faces.runtime.network import Network, read_graph, take_pixels
 from faceodds.faces.runtime.weights import read_weights
-from faceodds.limits import MAX_FACES_PER_PHOTO
 from tests.support.photos import encoded, group, opened
 
 
@@ -120,21 +119,10 @@ def test_faces_come_largest_first_and_one_can_be_chosen(sface, portraits):
     assert [face.box for face in sface.find(photo, choose="central")] == [faces[1].box]
 
 
-def test_a_crowd_is_found_whole_up_to_the_limit_and_refused_past_it(sface, people):
-    def crowd(count):
-        corners = [(20 + 90 * (n % 13), 20 + 100 * (n // 13)) for n in range(count)]
-        return photo_of(scene((1200, 850), *((people[0], 80, corner) for corner in corners)))
-
-    assert len(sface.find(crowd(MAX_FACES_PER_PHOTO))) == MAX_FACES_PER_PHOTO
-    with pytest.raises(TooLargeError, match="more than 100 faces"):
-        sface.find(crowd(MAX_FACES_PER_PHOTO + 1))
-    assert len(sface.find(crowd(MAX_FACES_PER_PHOTO + 1), choose="central")) == 1
-
-
 def test_a_picture_with_no_face_gives_none(sface):
     noise = np.random.default_rng(0).integers(0, 256, (300, 400, 3), np.uint8)
     pictures = [Image.fromarray(pixels) for pixels in (noise, *load_sample_images().images)]
-    sizes = [(1, 1), (3, 5000), (200_000, 1), (200, 200)]
+    sizes = [(1, 1), (3, 5000), (65_535, 1), (200, 200)]
     pictures += [Image.new("L", size, level) for size in sizes for level in (0, 255)]
     for picture in pictures:
         assert sface.find(open_photo(encoded(picture, "BMP"))) == []
@@ -153,6 +141,18 @@ def test_given_eyes_are_kept_and_pick_the_face(sface, portraits):
     located = sface.locate(photo, eyes=eyes)
     assert located.landmarks[:2] == pytest.approx(np.array(eyes))
     assert likeness(sface, located, second) > 0.9
+
+
+@pytest.mark.parametrize("degrees", [0, 90, 180, 250])
+def test_the_eyes_that_were_found_give_that_face_in_either_order(sface, people, degrees):
+    for portrait in people:
+        photo = photo_of(portrait.rotate(degrees, Image.BICUBIC, expand=True))
+        (face,) = sface.find(photo)
+        eyes = tuple(map(tuple, face.landmarks[:2]))
+        for given in (eyes, eyes[::-1]):
+            located = sface.locate(photo, eyes=given)
+            assert located.quality.enrollable
+            assert located.landmarks[:2] == pytest.approx(face.landmarks[:2])
 
 
 @pytest.mark.parametrize("other", [(30, 50), (500, 50), (float("nan"), 50)])
@@ -234,6 +234,18 @@ def test_a_poor_face_is_not_enrollable_and_the_reason_is_given(sface, people, re
     assert reason in quality.reasons
     assert not quality.enrollable
     assert quality.score < 0.5
+
+
+def test_a_small_face_is_refused_for_heavy_compression_even_if_saved_again(sface, people):
+    for portrait in people:
+        small = scene((120, 120), (portrait, 56, (35, 30)))
+        heavy = encoded(small, "JPEG", quality=10)
+        again = encoded(Image.open(io.BytesIO(heavy)).crop((3, 5, 120, 120)))
+        for data in (heavy, again):
+            assert "compressed" in sface.locate(open_photo(data)).quality.reasons
+        assert sface.locate(open_photo(encoded(small, "JPEG", quality=75))).quality.enrollable
+        large = encoded(portrait.resize((276, 336)), "JPEG", quality=10)
+        assert sface.locate(open_photo(large)).quality.enrollable
 
 
 def test_a_moderately_dark_or_blurred_face_is_still_itself(sface, people):

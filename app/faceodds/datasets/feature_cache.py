@@ -11,7 +11,8 @@ import numpy as np
 from faceodds.errors import SetupError
 from faceodds.faces.face import Floats
 
-_FORMAT_VERSION = 1
+# Raise it when a photo would give another face, which the fingerprint does not tell.
+_FORMAT_VERSION = 2
 
 
 class FeatureCache:

@@ -66,6 +66,13 @@ def template_at(to_photo: Points) -> Detection:
     return Detection(x, y, width, height, 0.0, transform(to_photo, np.array(TEMPLATE)))
 
 
+def template_filling(width: int, height: int) -> Detection:
+    """The guess that a photo is a crop of one face."""
+    scale = (width + height) / 2 / ALIGNED_SIDE
+    corner = (complex(width, height) - scale * ALIGNED_SIDE * (1 + 1j)) / 2
+    return template_at(similarity(scale, corner))
+
+
 def roll_of(landmarks: Points) -> float:
     """Radians, clockwise. The eyes alone would not do: in a profile they coincide."""
     left_eye, right_eye, _, left_lip, right_lip = _complex(landmarks)

@@ -20,8 +20,9 @@ from faceodds.faces.alignment import (
     scale_of,
     similarity,
     template_at,
+    template_filling,
 )
-from faceodds.faces.face import Box, Choice, Detection, Face, Floats
+from faceodds.faces.face import Box, Choice, Detection, Face, Floats, Points
 from faceodds.faces.images.photo import Photo, open_photo
 from faceodds.faces.quality import judge, measure_cues
 from faceodds.limits import MAX_FACES_PER_PHOTO
@@ -113,19 +114,20 @@ class Pipeline:
             found = self.find(photo, choose="central")
             if found:
                 return found[0]
-            scale = (photo.width + photo.height) / 2 / ALIGNED_SIDE
-            corner = (complex(photo.width, photo.height) - scale * ALIGNED_SIDE * (1 + 1j)) / 2
-            guess = template_at(similarity(scale, corner))
+            guess = template_filling(photo.width, photo.height)
             return _describe(photo, self._detector.refine(photo, guess) or guess)
         points = np.array(sorted(eyes), np.float64)
         inside = (points >= 0) & (points <= (photo.width, photo.height))
         if not inside.all() or np.linalg.norm(points[0] - points[1]) < 1:
             raise InvalidInputError("invalid_eyes", "The eyes must be two points in the photo.")
-        guess = template_at(fit_similarity(np.array(TEMPLATE[:2]), points))
+        # Two points do not say which way is up, and callers give them in either order.
+        both_ways = (self._with_eyes(photo, pair) for pair in (points, points[::-1]))
+        return _describe(photo, max(both_ways, key=lambda face: face.confidence))
+
+    def _with_eyes(self, photo: Photo, eyes: Points) -> Detection:
+        guess = template_at(fit_similarity(np.array(TEMPLATE[:2]), eyes))
         refined = self._detector.refine(photo, guess) or guess
-        return _describe(
-            photo, replace(refined, landmarks=np.vstack([points, refined.landmarks[2:]]))
-        )
+        return replace(refined, landmarks=np.vstack([eyes, refined.landmarks[2:]]))
 
     def encode(self, faces: Sequence[Face], *, mirror: bool) -> Floats:
         """Raw embeddings (n, dimension); `mirror` averages in those of the mirrored face."""

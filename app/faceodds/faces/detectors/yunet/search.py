@@ -1,0 +1,110 @@
+"""Which hints get a look, in what order, and when to stop."""
+
+import math
+from collections.abc import Callable, Iterable
+
+from faceodds.faces.detectors.yunet.close_up import SIZE_TOLERANCE
+from faceodds.faces.detectors.yunet.scan import LEAST_FACE, Hint, Scanner
+from faceodds.faces.face import Choice, Detection
+from faceodds.faces.images.photo import Photo
+from faceodds.faces.pipeline import rank
+from faceodds.limits import MAX_FACES_PER_PHOTO
+
+# How many faint hints in a row may come to nothing. Twice as many while no face is known.
+_PATIENCE = 4
+# Beside a known face, only the best two are followed with less.
+_LEAST_CHANCE_OF_ANOTHER = 0.2
+# Below this size no face is usable, and a blur of a few pixels may pass for one.
+_SMALLEST_FACE = 16
+
+
+class Search:
+    """The faces found so far in one photo. `examine` gives the face that a guess stands for."""
+
+    def __init__(
+        self,
+        examine: Callable[[Detection], Detection | None],
+        photo: Photo,
+        choose: Choice,
+        min_face_size: int,
+    ) -> None:
+        self.faces: list[Detection] = []
+        self._examine, self._photo, self._choose = examine, photo, choose
+        self._min_face_size = max(min_face_size, _SMALLEST_FACE)
+
+    def scan(self, scanner: Scanner, steps: list[float]) -> None:
+        """Likely hints are followed copy by copy, and the best of the faint ones at the end."""
+        faint: list[Hint] = []
+        for step in steps:
+            hints = scanner.scan(step)
+            self.follow(_best_first(hint for hint in hints if hint.is_likely))
+            faint += (hint for hint in hints if not hint.is_likely)
+            # A turned face has to be twice as large to leave a hint.
+            if not self.wants(2 * LEAST_FACE * step):
+                break
+        if self.faces:
+            faint.sort(key=lambda hint: -hint.promise)
+            faint[2:] = (hint for hint in faint[2:] if hint.promise >= _LEAST_CHANCE_OF_ANOTHER)
+        self.follow(_best_first(faint), _PATIENCE)
+
+    def follow(self, guesses: Iterable[Detection], patience: int = 3 * _PATIENCE) -> None:
+        misses: list[Detection] = []
+        for guess in guesses:
+            if len(misses) >= patience * (1 if self.faces else 2):
+                return
+            if self._is_worth_a_look(guess) and not any(_repeats(guess, miss) for miss in misses):
+                face = self._examine(guess)
+                misses = [] if face and self._add(face) else [*misses, guess]
+
+    def wants(self, size: float) -> bool:
+        """Whether one more face, of up to this size, could change the answer."""
+        if self._choose == "all" or not self.faces:
+            return len(self.faces) <= MAX_FACES_PER_PHOTO
+        if self._choose == "largest":
+            return size > self._best().size
+        return self._off_centre(self._best()) > self._best().size / 4
+
+    def _is_worth_a_look(self, guess: Detection) -> bool:
+        largest = guess.size * SIZE_TOLERANCE
+        if largest < self._min_face_size or not self.wants(largest):
+            return False
+        if self._choose == "central" and self.faces:
+            nearest = self._off_centre(guess) - guess.size / 4
+            if nearest > self._off_centre(self._best()):
+                return False
+        return not any(_are_one_face(guess, face) for face in self.faces)
+
+    def _add(self, face: Detection) -> bool:
+        """Whether it was new or better. Of two unlike boxes on a face, the more confident stays."""
+        rivals = [other for other in self.faces if _are_one_face(face, other)]
+        is_known = any(_repeats(face, r) or r.confidence >= face.confidence for r in rivals)
+        if is_known or face.size < self._min_face_size:
+            return False
+        self.faces = [*(other for other in self.faces if other not in rivals), face]
+        return True
+
+    def _best(self) -> Detection:
+        return rank(self.faces, self._photo, self._choose)[0]
+
+    def _off_centre(self, face: Detection) -> float:
+        return math.hypot(face.x - self._photo.width / 2, face.y - self._photo.height / 2)
+
+
+def _best_first(hints: Iterable[Hint]) -> Iterable[Detection]:
+    return (hint.guess() for hint in sorted(hints, key=lambda hint: -hint.promise))
+
+
+def _repeats(guess: Detection, other: Detection) -> bool:
+    """Whether it has about the same place and size. One thing often leaves several hints."""
+    apart = math.hypot(guess.x - other.x, guess.y - other.y, guess.size - other.size)
+    return apart < guess.size / 3
+
+
+def _are_one_face(a: Detection, b: Detection) -> bool:
+    """Whether most of the smaller box lies in the larger, as a chin's or an ear's does."""
+    across = (a.width + b.width) / 2 - abs(a.x - b.x)
+    if across <= 0:
+        return False
+    down = (a.height + b.height) / 2 - abs(a.y - b.y)
+    shared = min(across, a.width, b.width) * min(down, a.height, b.height)
+    return shared > min(a.width * a.height, b.width * b.height) / 2
