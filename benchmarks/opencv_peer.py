@@ -27,18 +27,34 @@ class OpenCVPeer:
         )
         self._recognizer = cv2.FaceRecognizerSF.create("onnx", sface, no_config)
 
-    def embed(self, photo: bytes) -> NDArray[np.float32] | None:
-        """The unit features of the face nearest the centre, if there is a face."""
-        pixels = cv2.imdecode(np.frombuffer(photo, np.uint8), cv2.IMREAD_COLOR)
-        size = pixels.shape[1::-1]
-        self._detector.setInputSize(size)
-        _, faces = self._detector.detect(pixels)
+    def detect(self, pixels: NDArray[np.uint8], side: int | None = None) -> NDArray[np.float32]:
+        """A row for each face, in the photo's pixels. A photo is first shrunk to `side`."""
+        scale = min(side / max(pixels.shape), 1) if side else 1
+        shrunk = cv2.resize(pixels, None, fx=scale, fy=scale) if scale < 1 else pixels
+        self._detector.setInputSize(shrunk.shape[1::-1])
+        _, faces = self._detector.detect(shrunk)
         if faces is None:
+            return np.empty((0, 15), np.float32)
+        faces[:, :-1] /= scale
+        return faces
+
+    def embed(self, photo: bytes, side: int | None = None) -> NDArray[np.float32] | None:
+        """The unit features of the face nearest the centre, if there is a face."""
+        pixels = decoded(photo)
+        size, faces = pixels.shape[1::-1], self.detect(pixels, side)
+        if not len(faces):
             return None
         off_centre = faces[:, :2] + faces[:, 2:4] / 2 - np.divide(size, 2)
         face = faces[np.linalg.norm(off_centre, axis=1).argmin()]
+        return self.encode(pixels, face)
+
+    def encode(self, pixels: NDArray[np.uint8], face: NDArray[np.float32]) -> NDArray[np.float32]:
         features = self._recognizer.feature(self._recognizer.alignCrop(pixels, face))[0]
         return features / np.linalg.norm(features)
+
+
+def decoded(photo: bytes) -> NDArray[np.uint8]:
+    return cv2.imdecode(np.frombuffer(photo, np.uint8), cv2.IMREAD_COLOR)
 
 
 def dequantised(network: bytes) -> NDArray[np.uint8]:
