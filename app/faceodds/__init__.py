@@ -7,13 +7,13 @@ from faceodds.errors import FaceoddsError
 
 if TYPE_CHECKING:
     from faceodds.client.batches import Entry
-    from faceodds.client.client import Client
+    from faceodds.client.client import AsyncClient, Client
     from faceodds.client.photos import Embedding
 
-__all__ = ["Client", "Embedding", "Entry", "FaceoddsError"]
+__all__ = ["AsyncClient", "Client", "Embedding", "Entry", "FaceoddsError"]
 
 # Loaded on first use, since every command imports this package and `--help` must be instant.
-_MODULES = {"Client": "client", "Embedding": "photos", "Entry": "batches"}
+_MODULES = {"AsyncClient": "client", "Client": "client", "Embedding": "photos", "Entry": "batches"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,6 +1,7 @@
 import random
 import threading
 import time
+from functools import partial
 
 import pytest
 from hypothesis import given
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from faceodds import Entry, FaceoddsError, errors
 from faceodds.client.batches import in_batches
+from faceodds.client.plans import drive, work
 from faceodds.limits import MAX_BATCH_ITEMS, MAX_PHOTO_BYTES, MAX_REQUEST_BYTES
 from faceodds.results import Batch, Outcome
 from tests.support.photos import blank
@@ -15,6 +17,10 @@ from tests.support.photos import blank
 
 def echo(items):
     return Batch(items=[Outcome(result=item["number"]) for item in items])
+
+
+def outcomes_of(items, send, parallel):
+    return list(drive(in_batches(items, dict, partial(work, send), parallel), None))
 
 
 def test_each_entry_gets_its_own_outcome_in_order(client, portraits, tmp_path):
@@ -62,7 +68,7 @@ def test_no_batch_passes_the_services_limits(runs):
         assert sum(len(item.get("image", "")) for item in batch) < MAX_REQUEST_BYTES / 2
         return echo(batch)
 
-    assert list(in_batches(items, dict, send, 3)) == list(range(len(items)))
+    assert outcomes_of(items, send, 3) == list(range(len(items)))
 
 
 def test_batches_run_side_by_side_yet_a_persons_faces_arrive_in_order():
@@ -78,7 +84,7 @@ def test_batches_run_side_by_side_yet_a_persons_faces_arrive_in_order():
         arrived.extend(batch)
         return echo(batch)
 
-    assert list(in_batches(items, dict, send, 4)) == list(range(len(items)))
+    assert outcomes_of(items, send, 4) == list(range(len(items)))
     for person in set(people):
         numbers = [item["number"] for item in arrived if item["person"] == person]
         assert numbers == sorted(numbers)

@@ -114,3 +114,39 @@ def test_it_says_when_nothing_listens():
         Client(f"http://user:secret@127.0.0.1:{free_port()}", "key").health()
     assert raised.value.code == "no_service"
     assert "secret" not in raised.value.detail
+
+
+@pytest.mark.parametrize(
+    ("call", "code", "is_sent_again"),
+    [
+        (lambda client: client.keys.create("door"), "busy", True),
+        (lambda client: client.keys.create("door"), "database_unavailable", False),
+        (lambda client: client.people.delete("id"), "database_unavailable", False),
+        (lambda client: client.people.get("id"), "database_unavailable", True),
+        (lambda client: client.enroll("Ada", b"photo"), "database_unavailable", True),
+    ],
+)
+def test_a_write_that_may_have_been_done_is_not_sent_again(call, code, is_sent_again, monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    replies = iter([(503, BUSY | {"code": code}), (404, b"")])
+    with listener(lambda request: next(replies)) as busy, pytest.raises(FaceoddsError) as raised:
+        call(Client(busy.url, "key"))
+    assert len(busy.requests) == 1 + is_sent_again
+    assert is_sent_again or raised.value.code == code
+
+
+def test_the_fallback_is_mentioned_once_and_sface_never(server, caplog):
+    Client(server.url, server.key).health()
+    with listener(lambda request: (200, HEALTH, ("Faceodds-Fallback", "builtin"))) as fallback:
+        client = Client(fallback.url, "key")
+        client.health()
+        client.in_gallery("other").health()
+    assert caplog.text.count("misses about four") == 1
+
+
+@pytest.mark.parametrize(("name", "value"), [("SSL_CERT_FILE", "gone"), ("all_proxy", "x://y")])
+def test_a_stale_variable_is_an_error_of_ours(monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    monkeypatch.setenv("no_proxy", "")
+    with pytest.raises(errors.InvalidInputError, match="cannot be used"):
+        Client("https://faces.invalid", "key")

@@ -1,19 +1,19 @@
 """Any number of items through a batch route: cut by count and size, sent side by side."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar, cast
 
 from faceodds.client.connection import error_for
 from faceodds.client.options import EnrollOptions
 from faceodds.client.photos import Probe
+from faceodds.client.plans import Found, Join, Plan, Result, Start, Stream, work
 from faceodds.errors import FaceoddsError, InvalidInputError
+from faceodds.labels import plain_spaces
 from faceodds.results import Batch
 
 Source = TypeVar("Source")
-Result = TypeVar("Result")
 Fields = dict[str, Any]
 
 # A batch is closed at the first change of person past its target, and at the most in any case.
@@ -45,7 +45,7 @@ class _Cut:
         if self.photos >= _MOST_PHOTOS or (self.size and self.size + _size(item) > _MOST_BYTES):
             return False
         has_room = self.photos < _TARGET_PHOTOS and self.size < _TARGET_BYTES
-        return has_room or isinstance(item, FaceoddsError) or item.get("person") in self.people
+        return has_room or isinstance(item, FaceoddsError) or _person(item) in self.people
 
     def add(self, item: Fields | FaceoddsError) -> None:
         self.items.append(item)
@@ -53,15 +53,15 @@ class _Cut:
         is_photo = isinstance(item, dict) and "image" in item
         self.photos += 1 if is_photo else _EMBEDDING_SHARE
         if isinstance(item, dict) and "person" in item:
-            self.people.add(item["person"])
+            self.people.add(_person(item))
 
 
 def in_batches(
     sources: Iterable[Source],
     prepare: Callable[[Source], Fields],
-    send: Callable[[list[Fields]], Batch[Result]],
+    send: Callable[[list[Fields]], Plan[Batch[Result]]],
     parallel: int,
-) -> Iterator[Result | FaceoddsError]:
+) -> Stream[Result | FaceoddsError]:
     """One outcome for each source, in order. Only the batches under way are held in memory.
 
     A batch waits for earlier ones that hold any of its people. Whether a face is taken depends on
@@ -69,43 +69,49 @@ def in_batches(
     """
     if parallel < 1:
         raise InvalidInputError("invalid_field", "parallel: It must be at least 1.")
-    under_way: deque[tuple[set[str], Future[list[Result | FaceoddsError]]]] = deque()
-    with ThreadPoolExecutor(parallel) as pool:
-        for cut in _cuts(sources, prepare):
-            if len(under_way) == parallel:
-                yield from under_way.popleft()[1].result()
-            earlier = [future for people, future in under_way if people & cut.people]
-            under_way.append((cut.people, pool.submit(_run, cut, send, earlier)))
-        for _, future in under_way:
-            yield from future.result()
+    under_way: deque[tuple[set[str], object]] = deque()
 
+    def start(cut: _Cut) -> Stream[Result | FaceoddsError]:
+        if len(under_way) == parallel:
+            yield Found((yield Join(under_way.popleft()[1])))
+        earlier = [job for people, job in under_way if people & cut.people]
+        under_way.append((cut.people, (yield Start(_run(cut, send, earlier)))))
 
-def _cuts(sources: Iterable[Source], prepare: Callable[[Source], Fields]) -> Iterator[_Cut]:
     cut = _Cut()
     for source in sources:
-        item: Fields | FaceoddsError
-        try:
-            item = prepare(source)
-        except InvalidInputError as error:
-            item = type(error)(error.code, error.detail)  # Its traceback would hold the photo.
+        item = yield from work(_prepared, prepare, source)
         if not cut.takes(item):
-            yield cut
+            yield from start(cut)
             cut = _Cut()
         cut.add(item)
-    yield cut
+    yield from start(cut)
+    for _, job in under_way:
+        yield Found((yield Join(job)))
+
+
+def _prepared(prepare: Callable[[Source], Fields], source: Source) -> Fields | FaceoddsError:
+    try:
+        return prepare(source)
+    except InvalidInputError as error:
+        return type(error)(error.code, error.detail)  # Its traceback would hold the photo.
 
 
 def _run(
-    cut: _Cut, send: Callable[[list[Fields]], Batch[Result]], earlier: list[Future[Any]]
-) -> list[Result | FaceoddsError]:
-    for future in earlier:
-        future.result()
+    cut: _Cut, send: Callable[[list[Fields]], Plan[Batch[Result]]], earlier: list[object]
+) -> Plan[list[Result | FaceoddsError]]:
+    for job in earlier:
+        yield Join(job)
     readable = [item for item in cut.items if isinstance(item, dict)]
+    outcomes = (yield from send(readable)).items if readable else []
     answers = (
         error_for(outcome.problem) if outcome.problem else cast(Result, outcome.result)
-        for outcome in (send(readable).items if readable else ())
+        for outcome in outcomes
     )
     return [next(answers) if isinstance(item, dict) else item for item in cut.items]
+
+
+def _person(item: Fields) -> str:
+    return plain_spaces(item.get("person", ""))
 
 
 def _size(item: Fields | FaceoddsError) -> int:

@@ -3,21 +3,23 @@
 import copy
 import os
 import ssl
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Self, Unpack
 
-from faceodds.client.batches import Entry, Fields, Result, in_batches
+from faceodds.client.batches import Entry, Fields, in_batches
 from faceodds.client.checks import Checks
 from faceodds.client.connection import (
     DEFAULT_RETRY_FOR,
     DEFAULT_TIMEOUT,
+    AsyncConnection,
     Connection,
     Reply,
     path_of,
     to_json,
 )
 from faceodds.client.location import Location
+from faceodds.client.methods import Connected, Manner, call, listing
 from faceodds.client.options import (
     CompareOptions,
     DetectOptions,
@@ -26,7 +28,8 @@ from faceodds.client.options import (
     VerifyOptions,
 )
 from faceodds.client.photos import Photo, Probe, fields_of
-from faceodds.client.resources import Faces, Galleries, Keys, People
+from faceodds.client.plans import Plan, Result, Stream, collected, work
+from faceodds.client.resources import Faces, Galleries, Keys, People, Weights
 from faceodds.defaults import DEFAULT_GALLERY, DEFAULT_PARALLEL
 from faceodds.errors import FaceoddsError, InvalidInputError
 from faceodds.labels import checked_metadata, clean_label
@@ -46,18 +49,8 @@ from faceodds.results import (
 Entries = Iterable[Entry | tuple[str, Probe]]
 
 
-class Client:
-    """A faceodds service, seen from one gallery. It is safe to share among threads.
-
-        with Client() as client:
-            client.enroll("Ada Lovelace", "ada-1.jpg")
-            for face in client.identify("party.jpg").faces:
-                print(face.match.person if face.match else "unknown")
-
-    `url` and `api_key` default to FACEODDS_URL and FACEODDS_API_KEY, and then to those of the
-    service that runs on `data_dir`. A call that is answered 503 or 429 is tried again for up to
-    `retry_for` seconds. Whatever fails raises a `FaceoddsError`.
-    """
+class _Calls(Connected[Manner]):
+    _manner: type[Manner]
 
     def __init__(
         self,
@@ -71,27 +64,20 @@ class Client:
         tls: ssl.SSLContext | None = None,
     ) -> None:
         location = Location(url, api_key, Path(data_dir) if data_dir else None)
-        self._service = Connection(
+        self._service = self._manner(
             location.url,
             location.credentials,
             timeout=timeout,
             retry_for=retry_for,
             tls=tls,
             direct=location.is_own,
+            key_advice=location.key_advice,
         )
         self.url = self._service.url
         self.gallery = gallery
-        self.galleries = Galleries(self._service)
-        self.keys = Keys(self._service)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._service.close()
+        self.galleries: Galleries[Manner] = Galleries(self._service)
+        self.keys: Keys[Manner] = Keys(self._service)
+        self.weights: Weights[Manner] = Weights(self._service)
 
     def in_gallery(self, gallery: str) -> Self:
         """A client for another gallery, on the same connections."""
@@ -100,79 +86,91 @@ class Client:
         return other
 
     @property
-    def people(self) -> People:
+    def people(self) -> People[Manner]:
         return People(self._service, self.gallery)
 
     @property
-    def faces(self) -> Faces:
+    def faces(self) -> Faces[Manner]:
         return Faces(self._service, self.gallery)
 
     @property
-    def checks(self) -> Checks:
+    def checks(self) -> Checks[Manner]:
         return Checks(self._service, self.gallery)
 
-    def enroll(self, person: str, photo: Probe, **options: Unpack[EnrollOptions]) -> Enrollment:
+    @call
+    def enroll(
+        self, person: str, photo: Probe, **options: Unpack[EnrollOptions]
+    ) -> Plan[Enrollment]:
         """A new label makes a new person. Enrolling the same photo again adds nothing."""
-        return self._in_gallery(Enrollment, _enrollment(Entry(person, photo), options), "enroll")
+        fields = yield from work(_enrollment, Entry(person, photo), options)
+        return (yield from self._in_gallery(Enrollment, fields, "enroll"))
 
-    def identify(self, photo: Probe, **options: Unpack[IdentifyOptions]) -> Identification:
+    @call
+    def identify(self, photo: Probe, **options: Unpack[IdentifyOptions]) -> Plan[Identification]:
         """Go by each face's `match`: None means unknown. A stranger has `candidates` too."""
-        return self._in_gallery(Identification, {**options, **fields_of(photo)}, "identify")
+        fields = yield from _with_photo(photo, options)
+        return (yield from self._in_gallery(Identification, fields, "identify"))
 
-    def verify(self, person: str, photo: Probe, **options: Unpack[VerifyOptions]) -> Verification:
-        fields = {**options, **fields_of(photo), "person": person}
-        return self._in_gallery(Verification, fields, "verify")
+    @call
+    def verify(
+        self, person: str, photo: Probe, **options: Unpack[VerifyOptions]
+    ) -> Plan[Verification]:
+        fields = yield from _with_photo(photo, {**options, "person": person})
+        return (yield from self._in_gallery(Verification, fields, "verify"))
 
-    def compare(self, photo: Probe, other: Probe, **options: Unpack[CompareOptions]) -> Comparison:
-        first, second = fields_of(photo), fields_of(other, "other", "other_embedding")
+    @call
+    def compare(
+        self, photo: Probe, other: Probe, **options: Unpack[CompareOptions]
+    ) -> Plan[Comparison]:
+        first = yield from _with_photo(photo, options)
+        second = yield from work(fields_of, other, "other", "other_embedding")
         if len({fields["encoder"] for fields in (first, second) if "encoder" in fields}) > 1:
             raise InvalidInputError("wrong_encoder", "The embeddings come from two encoders.")
-        fields = {**options, **first, **second}
-        return self._service.ask(Comparison, "POST", path_of("compare"), fields)
+        return (yield from self._match(Comparison, first | second, "compare"))
 
-    def detect(self, photo: Photo, **options: Unpack[DetectOptions]) -> Detection:
-        fields = {**options, **fields_of(photo)}
-        return self._service.ask(Detection, "POST", path_of("detect"), fields)
+    @call
+    def detect(self, photo: Photo, **options: Unpack[DetectOptions]) -> Plan[Detection]:
+        fields = yield from _with_photo(photo, options)
+        return (yield from self._match(Detection, fields, "detect"))
 
-    def embed(self, photo: Photo, **options: Unpack[DetectOptions]) -> Embeddings:
-        fields = {**options, **fields_of(photo)}
-        return self._service.ask(Embeddings, "POST", path_of("embed"), fields)
+    @call
+    def embed(self, photo: Photo, **options: Unpack[DetectOptions]) -> Plan[Embeddings]:
+        fields = yield from _with_photo(photo, options)
+        return (yield from self._match(Embeddings, fields, "embed"))
 
+    @call
     def enroll_many(
         self,
         entries: Entries,
         *,
         parallel: int = DEFAULT_PARALLEL,
         **options: Unpack[EnrollOptions],
-    ) -> list[Enrollment | FaceoddsError]:
+    ) -> Plan[list[Enrollment | FaceoddsError]]:
         """For each `(person, photo)`, in order, its enrollment or why it was refused.
 
         `parallel` batches are under way at a time, yet each person's faces arrive in order.
         """
-        return list(self.enroll_each(entries, parallel=parallel, **options))
+        return collected(self._enroll_each(entries, parallel, options))
 
+    @listing
     def enroll_each(
         self,
         entries: Entries,
         *,
         parallel: int = DEFAULT_PARALLEL,
         **options: Unpack[EnrollOptions],
-    ) -> Iterator[Enrollment | FaceoddsError]:
+    ) -> Stream[Enrollment | FaceoddsError]:
         """As `enroll_many`, in constant memory. The work is done as the outcomes are read."""
-        return in_batches(
-            entries,
-            lambda entry: _enrollment(Entry(*entry), options),
-            lambda items: self._batch(Enrollment, items, "enroll"),
-            parallel,
-        )
+        return self._enroll_each(entries, parallel, options)
 
+    @listing
     def identify_each(
         self,
         photos: Iterable[Probe],
         *,
         parallel: int = DEFAULT_PARALLEL,
         **options: Unpack[IdentifyOptions],
-    ) -> Iterator[Identification | FaceoddsError]:
+    ) -> Stream[Identification | FaceoddsError]:
         """For each photo, in order, what `identify` would return or raise."""
         if isinstance(photos, str | bytes):
             raise TypeError("identify_each takes several photos. For one, call identify.")
@@ -183,26 +181,92 @@ class Client:
             parallel,
         )
 
-    def health(self) -> Health:
+    @call
+    def health(self) -> Plan[Health]:
         return self._service.ask(Health, "GET", "/health", keyed=False)
 
-    def model(self) -> ModelInfo:
+    @call
+    def model(self) -> Plan[ModelInfo]:
         return self._service.ask(ModelInfo, "GET", path_of("model"))
 
-    def metrics(self) -> str:
+    @call
+    def metrics(self) -> Plan[str]:
         """In Prometheus's text format."""
-        return self._service.send("GET", "/metrics").decode()
+        return (yield from self._service.send("GET", "/metrics")).decode()
 
-    def audit(self, gallery: str | None = None) -> Iterator[AuditEntry]:
+    @listing
+    def audit(self, gallery: str | None = None) -> Stream[AuditEntry]:
         """Newest first, for one gallery or for everything."""
         return self._service.pages(AuditEntry, path_of("audit"), gallery=gallery)
 
-    def _in_gallery(self, kind: type[Reply], fields: Fields, *path: str) -> Reply:
-        return self._service.ask(kind, "POST", path_of(*path), {"gallery": self.gallery, **fields})
+    def _enroll_each(
+        self, entries: Entries, parallel: int, options: EnrollOptions
+    ) -> Stream[Enrollment | FaceoddsError]:
+        return in_batches(
+            entries,
+            lambda entry: _enrollment(Entry(*entry), options),
+            lambda items: self._batch(Enrollment, items, "enroll"),
+            parallel,
+        )
 
-    def _batch(self, kind: type[Result], items: list[Fields], call: str) -> Batch[Result]:
+    def _match(self, kind: type[Reply], fields: Fields, *path: str) -> Plan[Reply]:
+        """An enrollment too can be repeated, since the same photo adds nothing."""
+        return self._service.ask(kind, "POST", path_of(*path), fields, repeatable=True)
+
+    def _in_gallery(self, kind: type[Reply], fields: Fields, *path: str) -> Plan[Reply]:
+        return self._match(kind, {"gallery": self.gallery, **fields}, *path)
+
+    def _batch(self, kind: type[Result], items: list[Fields], route: str) -> Plan[Batch[Result]]:
         batch: type[Batch[Result]] = Batch[kind]  # type: ignore[valid-type]
-        return self._in_gallery(batch, {"items": items}, call, "batch")
+        return self._in_gallery(batch, {"items": items}, route, "batch")
+
+
+class Client(_Calls[Connection]):
+    """A faceodds service, seen from one gallery. It is safe to share among threads.
+
+        with Client() as client:
+            client.enroll("Ada Lovelace", "ada-1.jpg")
+            for face in client.identify("party.jpg").faces:
+                print(face.match.person if face.match else "unknown")
+
+    `url` and `api_key` default to FACEODDS_URL and FACEODDS_API_KEY, and then to those of the
+    service that runs on `data_dir`. A call that is answered 503 or 429 is tried again, if that is
+    safe, for up to `retry_for` seconds. Whatever fails raises a `FaceoddsError`.
+    """
+
+    _manner = Connection
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._service.close()
+
+
+class AsyncClient(_Calls[AsyncConnection]):
+    """As `Client`, for asyncio. Calls are awaited, and lists are read with `async for`.
+
+    async with AsyncClient() as client:
+        found = await client.identify("party.jpg")
+    """
+
+    _manner = AsyncConnection
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        await self._service.close()
+
+
+def _with_photo(photo: Probe, options: Mapping[str, object]) -> Plan[Fields]:
+    return {**options, **(yield from work(fields_of, photo))}
 
 
 def _enrollment(entry: Entry, shared: EnrollOptions) -> Fields:

@@ -54,14 +54,14 @@ class CompreFace(Connection):
         super().__init__(url, lambda: {"x-api-key": checked_key(key)})
 
     def subjects(self) -> list[str]:
-        return self.ask(_Subjects, "GET", f"{_RECOGNITION}/subjects").subjects
+        return self.run(self.ask(_Subjects, "GET", f"{_RECOGNITION}/subjects")).subjects
 
     def examples(self, page_size: int) -> tuple[list[Example], int]:
         """By subject, and how many the listing left out: its pages are in no set order."""
         found: dict[UUID, Example] = {}
         for number in count():
             query = {"page": number, "size": page_size}
-            page = self.ask(_Examples, "GET", f"{_RECOGNITION}/faces", query=query)
+            page = self.run(self.ask(_Examples, "GET", f"{_RECOGNITION}/faces", query=query))
             found |= {example.image_id: example for example in page.faces}
             if not page.faces or number + 1 >= page.total_pages:
                 break
@@ -88,7 +88,7 @@ class CompreFace(Connection):
             yield example, failures.pop(example.image_id, outcome)
 
     def _photo(self, example: Example) -> bytes:
-        if photo := self.send("GET", f"{_RECOGNITION}/faces/{example.image_id}/img"):
+        if photo := self.run(self.send("GET", f"{_RECOGNITION}/faces/{example.image_id}/img")):
             return photo
         raise NotFoundError("no_photo", "The server has not kept this photo.")
 

@@ -2,17 +2,34 @@
 
 import ipaddress
 import json
+import logging
 import re
 import ssl
+import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from datetime import datetime
 from typing import Any, TypeVar
 
 import httpx
 from pydantic import BaseModel, ValidationError
 
 from faceodds import errors
+from faceodds.client.plans import (
+    Found,
+    Pause,
+    Plan,
+    Result,
+    Stream,
+    drive,
+    drive_async,
+    finish,
+    finish_async,
+    work,
+)
+from faceodds.defaults import FALLBACK_HEADER, FALLBACK_NOTICE
 from faceodds.limits import MAX_PAGE_SIZE
 from faceodds.records import Page
 from faceodds.results import Problem
@@ -32,9 +49,16 @@ _KINDS = {
     if isinstance(kind, type) and issubclass(kind, errors.FaceoddsError) and "status" in vars(kind)
 }
 
+logger = logging.getLogger("faceodds")
 
-class Connection:
-    """Safe to share among threads. `credentials` gives each request its headers."""
+
+class Endpoint(ABC):
+    """The plans of requests to one server. `credentials` gives each request its headers.
+
+    `key_advice` is said if the key is refused.
+    """
+
+    _http: httpx.Client | httpx.AsyncClient
 
     def __init__(
         self,
@@ -45,70 +69,92 @@ class Connection:
         retry_for: float = DEFAULT_RETRY_FOR,
         tls: ssl.SSLContext | None = None,
         direct: bool = False,
+        key_advice: str | None = None,
     ) -> None:
         base = _parse_url(url)
         self.url = str(base.copy_with(userinfo=b"")).rstrip("/")
-        self._credentials = credentials
+        self._credentials, self._key_advice = credentials, key_advice
         self._retry_for = retry_for
+        self._unwarned = threading.Lock()
         if base.scheme == "http":
             tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # Unused, so it loads no certificates.
         options: dict[str, Any] = {"verify": tls or True, "limits": _LIMITS}
         connect = min(timeout, _CONNECT_SECONDS)
-        if direct or _is_this_machine(base.host):
-            # Given a transport, httpx leaves the environment's proxies alone.
-            options = {"transport": httpx.HTTPTransport(**options)}
-            connect = timeout  # A service that is still loading is slow to shake hands.
-        self._http = httpx.Client(
-            base_url=base, timeout=httpx.Timeout(timeout, connect=connect), **options
-        )
-
-    def close(self) -> None:
-        self._http.close()
+        client, transport = self._kinds()
+        try:
+            if direct or _is_this_machine(base.host):
+                # Given a transport, httpx leaves the environment's proxies alone.
+                options = {"transport": transport(**options)}
+                connect = timeout  # A service that is still loading is slow to shake hands.
+            waits = httpx.Timeout(timeout, connect=connect)
+            self._http = client(base_url=base, timeout=waits, **options)
+        except (OSError, ValueError, httpx.InvalidURL) as error:
+            raise errors.InvalidInputError(
+                "bad_environment",
+                f"A proxy variable, SSL_CERT_FILE or SSL_CERT_DIR cannot be used: {error}.",
+            ) from error
 
     def send(
         self,
         method: str,
         path: str,
-        body: Fields | None = None,
+        body: Fields | bytes | None = None,
         *,
         query: Fields | None = None,
         keyed: bool = True,
-    ) -> bytes:
-        """Tries again after a 503 or a 429, which both mean that nothing was done."""
-        content = None if body is None else to_json(body)
+        repeatable: bool = False,
+    ) -> Plan[bytes]:
+        """Tries again after a 429 or a 503, unless that might do twice what is not `repeatable`."""
+        content = (yield from work(to_json, body)) if isinstance(body, Mapping) else body
+        media_type = "application/octet-stream" if content is body else "application/json"
         given = {name: value for name, value in (query or {}).items() if value is not None}
         give_up_at = time.monotonic() + self._retry_for
         while True:
             headers = self._credentials() if keyed else {}
-            reply = self._send_once(method, path, content, given, headers)
+            if content is not None:
+                headers["Content-Type"] = media_type
+            reply: httpx.Response = yield self._http.build_request(
+                method, path, content=content, params=given, headers=headers
+            )
+            if FALLBACK_HEADER in reply.headers and self._unwarned.acquire(blocking=False):
+                logger.warning(FALLBACK_NOTICE)
             if reply.is_success:
                 return reply.content
-            error = error_for(self.problem_in(reply))
+            error = self._error_in(reply)
             if not isinstance(error, errors.TryAgainError):
                 raise error
-            with suppress(ValueError):
-                error.retry_after = max(int(reply.headers.get("retry-after", "")), 1)
-            if time.monotonic() + error.retry_after > give_up_at:
+            did_nothing = isinstance(error, errors.RateLimitedError) or error.code == "busy"
+            is_safe = did_nothing or repeatable or method == "GET"
+            if not is_safe or time.monotonic() + error.retry_after > give_up_at:
                 raise error
-            time.sleep(error.retry_after)
+            yield Pause(error.retry_after)
+
+    def do(self, method: str, path: str) -> Plan[None]:
+        yield from self.send(method, path)
 
     def ask(
-        self, kind: type[Reply], method: str, path: str, body: Fields | None = None, **options: Any
-    ) -> Reply:
+        self,
+        kind: type[Reply],
+        method: str,
+        path: str,
+        body: Fields | bytes | None = None,
+        **options: Any,
+    ) -> Plan[Reply]:
+        content = yield from self.send(method, path, body, **options)
         try:
-            return kind.model_validate_json(self.send(method, path, body, **options))
+            return kind.model_validate_json(content)
         except ValidationError:
             raise errors.FaceoddsError(
                 "unexpected_reply",
                 f"The reply from {self.url} is not what this call answers. Check the URL.",
             ) from None
 
-    def pages(self, kind: type[Reply], path: str, **query: Any) -> Iterator[Reply]:
+    def pages(self, kind: type[Reply], path: str, **query: Any) -> Stream[Reply]:
         """Every item, fetched a page at a time as it is needed."""
         query["limit"] = MAX_PAGE_SIZE
         while True:
-            page = self.ask(Page[kind], "GET", path, query=query)  # type: ignore[valid-type]
-            yield from page.items
+            page = yield from self.ask(Page[kind], "GET", path, query=query)  # type: ignore[valid-type]
+            yield Found(page.items)
             if page.next_cursor is None:
                 return
             query["cursor"] = page.next_cursor
@@ -122,13 +168,23 @@ class Connection:
                 title="", status=reply.status_code, code="unexpected_reply", detail=detail
             )
 
-    def _send_once(
-        self, method: str, path: str, content: bytes | None, query: Fields, headers: dict[str, str]
-    ) -> httpx.Response:
-        if content is not None:
-            headers = headers | {"Content-Type": "application/json"}
+    @abstractmethod
+    def _kinds(self) -> tuple[Callable[..., Any], Callable[..., Any]]:
+        """httpx's client and transport."""
+
+    def _error_in(self, reply: httpx.Response) -> errors.FaceoddsError:
+        error = error_for(self.problem_in(reply))
+        if isinstance(error, errors.TryAgainError):
+            with suppress(ValueError):
+                error.retry_after = max(int(reply.headers.get("retry-after", "")), 1)
+        if error.code == "invalid_key" and self._key_advice:
+            return errors.UnauthorizedError(error.code, self._key_advice)
+        return error
+
+    @contextmanager
+    def _translating_errors(self) -> Iterator[None]:
         try:
-            return self._http.request(method, path, content=content, params=query, headers=headers)
+            yield
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             raise errors.UnavailableError(
                 NO_SERVICE, f"No service can be reached at {self.url}: {error}."
@@ -138,6 +194,48 @@ class Connection:
                 "no_reply",
                 f"{self.url} gave no reply ({type(error).__name__}). The call may have been done.",
             ) from error
+
+
+class Connection(Endpoint):
+    """Safe to share among threads."""
+
+    _http: httpx.Client
+
+    def run(self, plan: Plan[Result]) -> Result:
+        return finish(plan, self._exchange)
+
+    def iterate(self, stream: Stream[Result]) -> Iterator[Result]:
+        return drive(stream, self._exchange)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def _kinds(self) -> tuple[type[httpx.Client], type[httpx.HTTPTransport]]:
+        return httpx.Client, httpx.HTTPTransport
+
+    def _exchange(self, request: httpx.Request) -> httpx.Response:
+        with self._translating_errors():
+            return self._http.send(request)
+
+
+class AsyncConnection(Endpoint):
+    _http: httpx.AsyncClient
+
+    async def run(self, plan: Plan[Result]) -> Result:
+        return await finish_async(plan, self._exchange)
+
+    def iterate(self, stream: Stream[Result]) -> AsyncIterator[Result]:
+        return drive_async(stream, self._exchange)
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    def _kinds(self) -> tuple[type[httpx.AsyncClient], type[httpx.AsyncHTTPTransport]]:
+        return httpx.AsyncClient, httpx.AsyncHTTPTransport
+
+    async def _exchange(self, request: httpx.Request) -> httpx.Response:
+        with self._translating_errors():
+            return await self._http.send(request)
 
 
 def path_of(*parts: str) -> str:
@@ -158,9 +256,15 @@ def error_for(problem: Problem) -> errors.FaceoddsError:
 
 def to_json(value: object) -> bytes:
     try:
-        return json.dumps(value, allow_nan=False).encode()
+        return json.dumps(value, allow_nan=False, default=_as_text).encode()
     except (TypeError, ValueError) as error:
         raise errors.InvalidInputError("invalid_field", f"A field is not JSON: {error}.") from None
+
+
+def _as_text(value: object) -> str:
+    if not isinstance(value, datetime):
+        raise TypeError(f"it is a {type(value).__name__}")
+    return value.isoformat()
 
 
 def checked_key(key: str) -> str:

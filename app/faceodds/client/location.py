@@ -6,6 +6,7 @@ from pathlib import Path
 from faceodds.client.connection import NO_SERVICE, checked_key
 from faceodds.errors import UnauthorizedError, UnavailableError, os_errors_as
 from faceodds.process.address import running_address
+from faceodds.process.commands import dead_key_file_advice
 from faceodds.settings import ENV_PREFIX, Settings
 
 
@@ -21,6 +22,7 @@ class Location:
         running = running_address(self._settings.address_file)
         self.url = (url or running or self._usual_url()).strip().rstrip("/")
         self.is_own = self.url == running
+        self.key_advice = None if self._key else dead_key_file_advice(self._settings)
 
     def credentials(self) -> dict[str, str]:
         return {"Authorization": f"Bearer {checked_key(self._key or self._key_in_file())}"}

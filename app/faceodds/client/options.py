@@ -1,5 +1,6 @@
 """Each call's optional fields, for type checkers. Their rules and defaults are the service's."""
 
+from datetime import datetime
 from typing import Any, TypedDict
 
 from faceodds.defaults import OneFace, SomeFaces
@@ -67,4 +68,10 @@ class KeyOptions(TypedDict, total=False):
     role: str
     galleries: list[str] | None
     rate_limit: int | None
+    expires_at: datetime | None
     key: str | None
+
+
+class RotationOptions(TypedDict, total=False):
+    grace_seconds: int
+    expires_at: datetime | None

@@ -1,115 +1,154 @@
 """What is stored: galleries, people, faces and keys. Lists fetch their pages as they are read."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Unpack
 
-from faceodds.client.connection import Connection, path_of
-from faceodds.client.options import GalleryChanges, GalleryOptions, KeyOptions, PersonChanges
+from faceodds.client.connection import path_of
+from faceodds.client.methods import Connected, Manner, call, listing
+from faceodds.client.options import (
+    GalleryChanges,
+    GalleryOptions,
+    KeyOptions,
+    PersonChanges,
+    RotationOptions,
+)
+from faceodds.client.plans import Plan, Stream, collected
 from faceodds.errors import NotFoundError
 from faceodds.labels import clean_label
 from faceodds.records import Access, Gallery, Key, NewKey, Person, StoredFace
+from faceodds.results import WeightsFiles
 
 
-@dataclass(frozen=True)
-class Galleries:
-    _service: Connection
-
-    def list(self) -> Iterator[Gallery]:
+class Galleries(Connected[Manner]):
+    @listing
+    def list(self) -> Stream[Gallery]:
         return self._service.pages(Gallery, path_of("galleries"))
 
-    def create(self, name: str, **options: Unpack[GalleryOptions]) -> Gallery:
+    @call
+    def create(self, name: str, **options: Unpack[GalleryOptions]) -> Plan[Gallery]:
         return self._service.ask(Gallery, "POST", path_of("galleries"), {"name": name, **options})
 
-    def get(self, gallery: str) -> Gallery:
+    @call
+    def get(self, gallery: str) -> Plan[Gallery]:
         return self._service.ask(Gallery, "GET", path_of("galleries", gallery))
 
-    def update(self, gallery: str, **changes: Unpack[GalleryChanges]) -> Gallery:
+    @call
+    def update(self, gallery: str, **changes: Unpack[GalleryChanges]) -> Plan[Gallery]:
         return self._service.ask(Gallery, "PATCH", path_of("galleries", gallery), changes)
 
-    def merge(self, gallery: str, *, into: str) -> Gallery:
+    @call
+    def merge(self, gallery: str, *, into: str) -> Plan[Gallery]:
         """Move everybody to `into`, and delete `gallery`."""
         path = path_of("galleries", into, "merge")
         return self._service.ask(Gallery, "POST", path, {"gallery": gallery})
 
-    def delete(self, gallery: str) -> None:
+    @call
+    def delete(self, gallery: str) -> Plan[None]:
         """With everybody in it. The default gallery is only emptied."""
-        self._service.send("DELETE", path_of("galleries", gallery))
+        return self._service.do("DELETE", path_of("galleries", gallery))
 
 
-@dataclass(frozen=True)
-class InGallery:
-    _service: Connection
+@dataclass(eq=False, repr=False)
+class InGallery(Connected[Manner]):
     _gallery: str
 
     def _path(self, *parts: str) -> str:
         return path_of("galleries", self._gallery, *parts)
 
 
-class People(InGallery):
-    def list(self, search: str | None = None) -> Iterator[Person]:
+class People(InGallery[Manner]):
+    @listing
+    def list(self, search: str | None = None) -> Stream[Person]:
         """Oldest first. With `search`, those whose label holds it, in any case."""
         text = clean_label(search) if search and search.strip() else None
         return self._service.pages(Person, self._path("people"), search=text)
 
-    def find(self, label: str) -> Person:
-        """By exact label."""
-        for person in self._service.pages(Person, self._path("people"), person=clean_label(label)):
+    @call
+    def find(self, label: str) -> Plan[Person]:
+        """By the whole label."""
+        found = self._service.pages(Person, self._path("people"), person=clean_label(label))
+        for person in (yield from collected(found)):
             return person
         raise NotFoundError("unknown_person", f"The gallery {self._gallery} has no {label!r}.")
 
-    def get(self, person_id: str) -> Person:
+    @call
+    def get(self, person_id: str) -> Plan[Person]:
         return self._service.ask(Person, "GET", self._path("people", person_id))
 
-    def update(self, person_id: str, **changes: Unpack[PersonChanges]) -> Person:
+    @call
+    def update(self, person_id: str, **changes: Unpack[PersonChanges]) -> Plan[Person]:
         """`person` is a new label."""
         return self._service.ask(Person, "PATCH", self._path("people", person_id), changes)
 
-    def merge(self, person_id: str, *, into: str) -> Person:
+    @call
+    def merge(self, person_id: str, *, into: str) -> Plan[Person]:
         """Give the person's faces to the one with the id `into`, and delete them."""
         path = self._path("people", into, "merge")
         return self._service.ask(Person, "POST", path, {"person_id": person_id})
 
-    def delete(self, person_id: str) -> None:
-        self._service.send("DELETE", self._path("people", person_id))
+    @call
+    def delete(self, person_id: str) -> Plan[None]:
+        return self._service.do("DELETE", self._path("people", person_id))
 
 
-class Faces(InGallery):
-    def list(self, person_id: str) -> Iterator[StoredFace]:
+class Faces(InGallery[Manner]):
+    @listing
+    def list(self, person_id: str) -> Stream[StoredFace]:
         return self._service.pages(StoredFace, self._faces(person_id))
 
-    def get(self, person_id: str, face_id: str) -> StoredFace:
+    @call
+    def get(self, person_id: str, face_id: str) -> Plan[StoredFace]:
         return self._service.ask(StoredFace, "GET", self._faces(person_id, face_id))
 
-    def crop(self, person_id: str, face_id: str) -> bytes:
+    @call
+    def crop(self, person_id: str, face_id: str) -> Plan[bytes]:
         """A JPEG."""
         return self._service.send("GET", self._faces(person_id, face_id, "crop"))
 
-    def move(self, person_id: str, face_id: str, *, to: str) -> StoredFace:
+    @call
+    def move(self, person_id: str, face_id: str, *, to: str) -> Plan[StoredFace]:
         """`to` is another person's id."""
         path = self._faces(person_id, face_id)
         return self._service.ask(StoredFace, "PATCH", path, {"person_id": to})
 
-    def delete(self, person_id: str, face_id: str) -> None:
-        self._service.send("DELETE", self._faces(person_id, face_id))
+    @call
+    def delete(self, person_id: str, face_id: str) -> Plan[None]:
+        return self._service.do("DELETE", self._faces(person_id, face_id))
 
     def _faces(self, person_id: str, *parts: str) -> str:
         return self._path("people", person_id, "faces", *parts)
 
 
-@dataclass(frozen=True)
-class Keys:
-    _service: Connection
-
-    def list(self) -> Iterator[Key]:
+class Keys(Connected[Manner]):
+    @listing
+    def list(self) -> Stream[Key]:
         return self._service.pages(Key, path_of("keys"))
 
-    def create(self, name: str, **options: Unpack[KeyOptions]) -> NewKey:
+    @call
+    def create(self, name: str, **options: Unpack[KeyOptions]) -> Plan[NewKey]:
         return self._service.ask(NewKey, "POST", path_of("keys"), {"name": name, **options})
 
-    def own(self) -> Access:
+    @call
+    def rotate(self, key_id: str, **options: Unpack[RotationOptions]) -> Plan[NewKey]:
+        """A new key with the same rights. The old one works for `grace_seconds` more."""
+        return self._service.ask(NewKey, "POST", path_of("keys", key_id, "rotate"), options)
+
+    @call
+    def own(self) -> Plan[Access]:
         """What the key in use may do."""
         return self._service.ask(Access, "GET", path_of("key"))
 
-    def revoke(self, key_id: str) -> None:
-        self._service.send("DELETE", path_of("keys", key_id))
+    @call
+    def revoke(self, key_id: str) -> Plan[None]:
+        return self._service.do("DELETE", path_of("keys", key_id))
+
+
+class Weights(Connected[Manner]):
+    @call
+    def list(self) -> Plan[WeightsFiles]:
+        return self._service.ask(WeightsFiles, "GET", path_of("weights"))
+
+    @call
+    def add(self, content: bytes) -> Plan[WeightsFiles]:
+        """One of the files that `list` names. The service uses it from its next start."""
+        return self._service.ask(WeightsFiles, "POST", path_of("weights"), content, repeatable=True)
