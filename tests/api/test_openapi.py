@@ -15,12 +15,13 @@ CHECKS = (
 def test_every_route_has_a_summary_and_example_errors(server):
     document = body_of(server.http.get("/openapi.json"))
     assert "no liveness check" in document["info"]["description"]
+    assert next(iter(document["components"]["securitySchemes"])) == "key"
     for path, methods in document["paths"].items():
         for operation in methods.values():
             assert operation["summary"], path
             if path.startswith("/v1/"):
                 problem = operation["responses"]["401"]["content"]["application/problem+json"]
-                assert problem["example"]["status"] == 401
+                assert problem["examples"]["invalid_key"]["value"]["status"] == 401
                 assert "Least role" in operation["description"]
 
 

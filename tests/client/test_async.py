@@ -66,6 +66,8 @@ def test_cancelling_stops_the_batches_that_wait_to_be_sent_again():
 def test_a_type_checker_knows_which_calls_are_awaited():
     pytest.importorskip("mypy")
     run = subprocess.run(
-        [sys.executable, "-m", "mypy", "-c", TYPED], capture_output=True, text=True
+        [sys.executable, "-m", "mypy", "--strict", "--config-file=", "-c", TYPED],
+        capture_output=True,
+        text=True,
     )
     assert run.returncode == 0, run.stdout

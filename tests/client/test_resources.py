@@ -4,6 +4,7 @@ import pytest
 
 from faceodds import Client, Embedding, errors
 from faceodds.limits import MAX_PAGE_SIZE
+from tests.support.assets import weights_folder
 
 
 def manage_everything(client, photos):
@@ -49,6 +50,8 @@ def manage_everything(client, photos):
 
     key = client.keys.create("door", role="identify", galleries=[client.gallery])
     assert client.keys.own().role == "admin"
+    client.keys.rotate(client.keys.create("rotated").key_id)
+    client.weights.add((weights_folder() / client.weights.list().files[0].filename).read_bytes())
     client.keys.revoke(key.key_id)
     assert next(one for one in client.keys.list() if one.key_id == key.key_id).revoked_at
     client.galleries.delete(client.gallery)

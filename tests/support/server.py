@@ -12,6 +12,8 @@ from pathlib import Path
 
 import httpx
 
+from tests.support.documented import check_is_documented
+
 START_SECONDS = 120
 
 
@@ -83,6 +85,7 @@ class Server:
         self.key = (
             self._env.get("FACEODDS_API_KEY") or (self.data_dir / "api-key").read_text().strip()
         )
+        self.http.event_hooks["response"].append(check_is_documented)
         self.http.headers["Authorization"] = f"Bearer {self.key}"
         return self
 

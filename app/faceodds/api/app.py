@@ -21,6 +21,7 @@ from faceodds.api.routes import (
     batches,
     checks,
     console,
+    docs,
     faces,
     galleries,
     keys,
@@ -49,7 +50,8 @@ def create_app(service: Service, settings: Settings, threads: int) -> FastAPI:
         description=DESCRIPTION,
         license_info={"name": "Apache-2.0", "identifier": "Apache-2.0"},
         redoc_url=None,  # ReDoc fetches a logo from its maker's server.
-        swagger_ui_parameters={"validatorUrl": None},
+        docs_url=None,
+        static_url=docs.STATIC_URL,
         generate_unique_id_function=lambda route: route.name,
         # Whatever the environment says: FastAPI's exporters could carry request data away.
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
@@ -68,8 +70,15 @@ def create_app(service: Service, settings: Settings, threads: int) -> FastAPI:
     )
     for routes in (matching, batches, galleries, people, faces, checks, keys, status, metrics):
         app.include_router(routes.router)
-    for router in (weights.router, status.open_router, console.router, *compreface_routers):
+    for router in (
+        weights.router,
+        docs.router,
+        status.open_router,
+        console.router,
+        *compreface_routers,
+    ):
         app.include_router(router)
+    console.insist_on_web_types()
     add_headers(app, service)
     app.add_middleware(Observer, metrics=service.metrics)
     app.openapi = partial(build_document, app)  # type: ignore[method-assign]

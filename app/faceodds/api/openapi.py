@@ -7,8 +7,12 @@ from fastapi import FastAPI
 from fastapi.routing import iter_route_contexts
 
 from faceodds.api.bodies import JSON, JSON_FIELDS, MULTIPART, PHOTO_FIELDS
+from faceodds.api.compreface.route import TAG as COMPREFACE_TAG
+from faceodds.api.error_codes import codes_by_status
+from faceodds.api.guard import Rule
 from faceodds.api.problems import PROBLEM_JSON
 from faceodds.calls import Call, PhotoCall
+from faceodds.records import Role
 from faceodds.results import Problem
 
 Schema = dict[str, Any]
@@ -21,44 +25,24 @@ Enroll photos under your own labels, then ask who is in another photo and how su
 Press *Authorize* and paste your API key. Photos go as multipart, or as base64 in JSON. Errors are
 RFC 9457 problem documents with a stable `code`.
 """
-_EXAMPLE_PROBLEMS = {
-    400: ("bad_json", "The body is not JSON: expected value at line 1 column 1."),
-    401: ("invalid_key", "The API key is unknown, expired or revoked."),
-    403: ("role_too_low", "This call needs the enroll role; this key has identify."),
-    404: ("unknown_gallery", "There is no gallery 'staff'."),
-    409: ("person_exists", "Somebody else has that label. Merge the two if they are one."),
-    413: ("request_too_large", "The request is larger than this call takes."),
-    415: ("unsupported_body", "Send multipart/form-data or application/json."),
-    422: ("invalid_field", "limit: Input should be less than or equal to 1000."),
-    429: ("rate_limited", "This key may make 600 requests a minute."),
-    503: ("database_unavailable", "The database is busy or out of reach. Try again."),
-    507: ("storage_full", "The disk is full or cannot be written. Nothing was stored."),
-}
-_ANY_KEYED_CALL = (400, 401, 403, 413, 422, 429, 503)
 _EXAMPLE_FIELDS = {"image": "<base64>", "other": "<base64>", "person": "Ada Lovelace"}
 _JSON_ONLY = ("embedding", "other_embedding", "encoder")
+_BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+_REQUEST_ID = {
+    "name": "X-Request-ID",
+    "in": "header",
+    "description": "Optional: your own id for this request's line in the log.",
+    "schema": {"type": "string"},
+}
 
 
 def documented(
-    summary: str,
-    *statuses: int,
-    call: type[Call] | None = None,
-    keyed: bool = True,
-    takes_file: bool = False,
+    summary: str, *, call: type[Call] | None = None, takes_file: bool = False
 ) -> dict[str, Any]:
-    """A route's options. `statuses` are its own errors; `call` is a body that it parses itself."""
-    extra: Schema = {}
-    if keyed:
-        statuses += _ANY_KEYED_CALL
-        extra["security"] = [{"key": []}]
-    if call is not None:
-        statuses += (415,)
-        extra["requestBody"] = {"required": True, "content": _body_of(call)}
-    if takes_file:
-        file = {"schema": {"type": "string", "format": "binary"}}
-        extra["requestBody"] = {"required": True, "content": {"application/octet-stream": file}}
-    responses = {status: _problem_reply(status) for status in sorted(statuses)}
-    return {"summary": summary, "responses": responses, "openapi_extra": extra}
+    """A route's options. `call` is a body that it parses itself. `error_codes` has its errors."""
+    content = _body_of(call) if call else _BYTES if takes_file else None
+    extra = content and {"requestBody": {"required": True, "content": content}}
+    return {"summary": summary, "openapi_extra": extra}
 
 
 def build_document(app: FastAPI) -> Schema:
@@ -66,28 +50,93 @@ def build_document(app: FastAPI) -> Schema:
         return app.openapi_schema
     document = FastAPI.openapi(app)
     components = document["components"]
-    components["schemas"]["Problem"] = Problem.model_json_schema(mode="serialization")
-    components.setdefault("securitySchemes", {})["key"] = {"type": "http", "scheme": "bearer"}
+    schemas = components["schemas"]
+    schemas["Problem"] = Problem.model_json_schema(mode="serialization")
+    # Ours first, since /docs puts the cursor in the first box.
+    ours = {"key": {"type": "http", "scheme": "bearer"}}
+    components["securitySchemes"] = ours | components.get("securitySchemes", {})
     for route in iter_route_contexts(app.routes):
         rule = getattr(route.endpoint, "rule", None)
         for method in route.methods or ():
             operation = document["paths"].get(route.path_format, {}).get(method.lower())
-            if operation and rule:
+            if operation is None:
+                continue
+            _suit_generators(operation)
+            if rule:
                 text = operation.get("description", "")
                 operation["description"] = f"{text}\n\nLeast role: `{rule.role}`.".lstrip()
+            if COMPREFACE_TAG not in operation["tags"]:
+                operation["security"] = [{"key": []}] if rule else []
+                marks = _marks_of(operation, schemas) | _traits_of(rule, method, operation)
+                _list_errors(operation, marks)
+    for never_sent in ("HTTPValidationError", "ValidationError"):
+        schemas.pop(never_sent, None)
     return document
 
 
-def _problem_reply(status: int) -> Schema:
-    code, detail = _EXAMPLE_PROBLEMS[status]
-    title = HTTPStatus(status).phrase
-    example = Problem(title=title, status=status, code=code, detail=detail).model_dump()
-    schema = {"$ref": "#/components/schemas/Problem"}
-    return {"description": title, "content": {PROBLEM_JSON: {"schema": schema, "example": example}}}
+def _suit_generators(operation: Schema) -> None:
+    """openapi-python-client drops a reply that is an image, and it cannot import a call with two
+    kinds of body unless that has an optional parameter."""
+    if len(_content_of(operation)) > 1:
+        operation.setdefault("parameters", []).append(_REQUEST_ID)
+    replies = operation["responses"].get("200", {}).get("content", {})
+    if "image/jpeg" in replies:
+        replies.pop(JSON, None)
+        replies |= _BYTES
+
+
+def _content_of(operation: Schema) -> Schema:
+    content: Schema = operation.get("requestBody", {}).get("content", {})
+    return content
+
+
+def _marks_of(operation: Schema, schemas: Schema) -> set[str]:
+    body = _content_of(operation).get(JSON, {}).get("schema", {})
+    body = schemas.get(body.get("$ref", "").rpartition("/")[2], body)
+    in_path = (one["name"] for one in operation.get("parameters", ()) if one["in"] == "path")
+    return {
+        operation["operationId"],
+        *(f"{{{name}}}" for name in in_path),
+        *(f".{name}" for name in body.get("properties", ())),
+    }
+
+
+def _traits_of(rule: Rule | None, method: str, operation: Schema) -> set[str]:
+    if rule is None:
+        return set()
+    content = _content_of(operation)
+    traits = {
+        "keyed": True,
+        "restricted": rule.role is not Role.IDENTIFY,
+        "writes": rule.role is not Role.IDENTIFY and method != "GET",
+        "untied": rule.every_gallery,
+        "upload": rule.photos > 0,
+        "json": JSON in content,
+        "form": MULTIPART in content,
+        "fields": content.keys() != _BYTES.keys(),
+    }
+    return {trait for trait, holds in traits.items() if holds}
+
+
+def _list_errors(operation: Schema, marks: set[str]) -> None:
+    replies = operation["responses"]
+    replies.pop("422", None)  # FastAPI's own form of it.
+    for status, codes in codes_by_status(marks).items():
+        title = HTTPStatus(status).phrase
+        problems = (
+            Problem(title=title, status=status, code=c.name, detail=c.meaning) for c in codes
+        )
+        examples = {problem.code: {"value": problem.model_dump()} for problem in problems}
+        schema = {"$ref": "#/components/schemas/Problem"}
+        replies[str(status)] = {
+            "description": "\n".join(f"- `{code.name}`: {code.meaning}" for code in codes),
+            "content": {PROBLEM_JSON: {"schema": schema, "examples": examples}},
+        }
 
 
 def _body_of(call: type[Call]) -> Schema:
     schema = call.model_json_schema()
+    del schema["title"]  # Generators then name a body after its route.
     if issubclass(call, PhotoCall):
         as_json = {"schema": schema, "example": _example_of(schema)}
         return {MULTIPART: {"schema": _as_form(schema)}, JSON: as_json}

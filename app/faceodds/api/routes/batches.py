@@ -38,7 +38,7 @@ class BatchCall(InGallery, Generic[Item]):
 @router.post(
     "/enroll/batch",
     response_model=Batch[Enrollment],
-    **documented("Enroll many faces", 404, 507, call=BatchCall[EnrollCall]),
+    **documented("Enroll many faces", call=BatchCall[EnrollCall]),
 )
 @needs(Role.ENROLL, photos=MAX_BATCH_ITEMS)
 async def enroll_batch(request: Request) -> Response:
@@ -60,7 +60,7 @@ async def enroll_batch(request: Request) -> Response:
 @router.post(
     "/identify/batch",
     response_model=Batch[Identification],
-    **documented("Identify the faces in many photos", 404, call=BatchCall[IdentifyCall]),
+    **documented("Identify the faces in many photos", call=BatchCall[IdentifyCall]),
 )
 @needs(Role.IDENTIFY, photos=MAX_BATCH_ITEMS)
 async def identify_batch(request: Request) -> Response:

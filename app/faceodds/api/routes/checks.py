@@ -17,9 +17,7 @@ CheckPath = Annotated[str, Path(pattern=ID_PATTERN, examples=[EXAMPLE_CHECK_ID])
 router = guarded_router("Duplicates", "/galleries/{gallery}/checks")
 
 
-@router.post(
-    "", status_code=202, **documented("Look for duplicates and misfiled faces", 404, 409, 507)
-)
+@router.post("", status_code=202, **documented("Look for duplicates and misfiled faces"))
 @needs(Role.ENROLL)
 def start_check(
     request: Request, caller: CurrentCaller, gallery: GalleryPath, call: CheckCall | None = None
@@ -30,21 +28,19 @@ def start_check(
     return check
 
 
-@router.get("", **documented("List a gallery's latest checks, newest first", 404))
+@router.get("", **documented("List a gallery's latest checks, newest first"))
 @needs(Role.ENROLL)
 def list_checks(caller: CurrentCaller, gallery: GalleryPath, paging: PageQuery) -> Page[Check]:
     return checks.list_checks(caller.gallery(gallery), paging)
 
 
-@router.get("/{check_id}", **documented("Read a check's progress", 404))
+@router.get("/{check_id}", **documented("Read a check's progress"))
 @needs(Role.ENROLL)
 def read_check(caller: CurrentCaller, gallery: GalleryPath, check_id: CheckPath) -> Check:
     return checks.read_check(caller.gallery(gallery), check_id)
 
 
-@router.delete(
-    "/{check_id}", status_code=204, **documented("Stop a check, or forget its findings", 404, 507)
-)
+@router.delete("/{check_id}", status_code=204, **documented("Stop a check, or forget its findings"))
 @needs(Role.ENROLL)
 def delete_check(caller: CurrentCaller, gallery: GalleryPath, check_id: CheckPath) -> None:
     checks.delete_check(caller.gallery(gallery), check_id)
@@ -52,7 +48,7 @@ def delete_check(caller: CurrentCaller, gallery: GalleryPath, check_id: CheckPat
 
 @router.get(
     "/{check_id}/duplicates",
-    **documented("List the groups of people who are likely one, surest first", 404, 409),
+    **documented("List the groups of people who are likely one, surest first"),
 )
 @needs(Role.ENROLL)
 def list_duplicates(
@@ -62,9 +58,7 @@ def list_duplicates(
     return checks.list_duplicates(caller.gallery(gallery), check_id, paging)
 
 
-@router.get(
-    "/{check_id}/misfits", **documented("List the faces that do not match their person", 404, 409)
-)
+@router.get("/{check_id}/misfits", **documented("List the faces that do not match their person"))
 @needs(Role.ENROLL)
 def list_misfits(
     caller: CurrentCaller, gallery: GalleryPath, check_id: CheckPath, paging: PageQuery

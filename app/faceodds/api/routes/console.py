@@ -1,5 +1,6 @@
 """The web console's static files. They hold no data, so they need no key."""
 
+import mimetypes
 from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
@@ -8,6 +9,12 @@ from starlette.staticfiles import StaticFiles
 
 _FOLDER = Path(__file__).parents[2] / "console"
 _PAGE = "index.html"
+_WEB_TYPES = {
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".html": "text/html",
+    ".svg": "image/svg+xml",
+}
 _POLICY = (
     "default-src 'none'",
     "script-src 'self'",
@@ -29,6 +36,12 @@ _HEADERS = {
 }
 
 router = APIRouter(include_in_schema=False)
+
+
+def insist_on_web_types() -> None:
+    """Windows' registry may call a script plain text, which a browser then refuses to run."""
+    for suffix, kind in _WEB_TYPES.items():
+        mimetypes.add_type(kind, suffix)
 
 
 @router.api_route("/", methods=["GET", "HEAD"])

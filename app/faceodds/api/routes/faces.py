@@ -16,7 +16,7 @@ class JpegResponse(Response):
     media_type = "image/jpeg"
 
 
-@router.get("", **documented("List a person's faces, oldest first", 404))
+@router.get("", **documented("List a person's faces, oldest first"))
 @needs(Role.ENROLL)
 def list_faces(
     caller: CurrentCaller, gallery: GalleryPath, person_id: PersonPath, paging: PageQuery
@@ -24,7 +24,7 @@ def list_faces(
     return faces.list_faces(caller.gallery(gallery), person_id, paging)
 
 
-@router.get("/{face_id}", **documented("Read a face's record", 404))
+@router.get("/{face_id}", **documented("Read a face's record"))
 @needs(Role.ENROLL)
 def read_face(
     caller: CurrentCaller, gallery: GalleryPath, person_id: PersonPath, face_id: FacePath
@@ -32,7 +32,7 @@ def read_face(
     return faces.read_face(caller.gallery(gallery), person_id, face_id)
 
 
-@router.get("/{face_id}/crop", response_class=JpegResponse, **documented("Get a face's crop", 404))
+@router.get("/{face_id}/crop", response_class=JpegResponse, **documented("Get a face's crop"))
 @needs(Role.ENROLL)
 def read_crop(
     caller: CurrentCaller, gallery: GalleryPath, person_id: PersonPath, face_id: FacePath
@@ -41,7 +41,7 @@ def read_crop(
     return JpegResponse(faces.read_crop(caller.gallery(gallery), person_id, face_id))
 
 
-@router.patch("/{face_id}", **documented("Move a face to another person", 404, 409, 507))
+@router.patch("/{face_id}", **documented("Move a face to another person"))
 @needs(Role.ENROLL)
 def move_face(
     caller: CurrentCaller,
@@ -53,7 +53,7 @@ def move_face(
     return faces.move_face(caller.gallery(gallery), person_id, face_id, to=target.person_id)
 
 
-@router.delete("/{face_id}", status_code=204, **documented("Delete a face", 404, 507))
+@router.delete("/{face_id}", status_code=204, **documented("Delete a face"))
 @needs(Role.ENROLL)
 def delete_face(
     caller: CurrentCaller, gallery: GalleryPath, person_id: PersonPath, face_id: FacePath

@@ -17,7 +17,7 @@ KeyPath = Annotated[str, Path(pattern=ID_PATTERN)]
 router = guarded_router("Keys")
 
 
-@router.post("/keys", status_code=201, **documented("Create a key", 404, 409, 507))
+@router.post("/keys", status_code=201, **documented("Create a key"))
 @needs(Role.ADMIN, every_gallery=True)
 def create_key(service: CurrentService, caller: CurrentCaller, call: KeyCall) -> NewKey:
     """The reply is the only place where the key is ever shown."""
@@ -30,7 +30,7 @@ def list_keys(service: CurrentService, paging: PageQuery) -> Page[Key]:
     return keys.list_keys(service, paging)
 
 
-@router.post("/keys/{key_id}/rotate", status_code=201, **documented("Rotate a key", 404, 409, 507))
+@router.post("/keys/{key_id}/rotate", status_code=201, **documented("Rotate a key"))
 @needs(Role.ADMIN, every_gallery=True)
 def rotate_key(
     service: CurrentService, caller: CurrentCaller, key_id: KeyPath, rotation: KeyRotation
@@ -42,7 +42,7 @@ def rotate_key(
     return keys.rotate_key(service, caller, key_id, rotation)
 
 
-@router.delete("/keys/{key_id}", status_code=204, **documented("Revoke a key", 404, 507))
+@router.delete("/keys/{key_id}", status_code=204, **documented("Revoke a key"))
 @needs(Role.ADMIN, every_gallery=True)
 def revoke_key(service: CurrentService, caller: CurrentCaller, key_id: KeyPath) -> None:
     """It stops working at once, on every worker and replica."""

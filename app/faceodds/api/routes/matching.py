@@ -45,7 +45,7 @@ async def _answer(
     "/enroll",
     status_code=201,
     response_model=Enrollment,
-    **documented("Enroll a face under a label", 404, 409, 507, call=EnrollCall),
+    **documented("Enroll a face under a label", call=EnrollCall),
 )
 @needs(Role.ENROLL, photos=1)
 async def enroll_face(request: Request) -> Response:
@@ -65,7 +65,7 @@ async def enroll_face(request: Request) -> Response:
 @router.post(
     "/identify",
     response_model=Identification,
-    **documented("Find out who is in a photo", 404, call=IdentifyCall),
+    **documented("Find out who is in a photo", call=IdentifyCall),
 )
 @needs(Role.IDENTIFY, photos=1)
 async def identify_faces(request: Request) -> Response:
@@ -76,7 +76,7 @@ async def identify_faces(request: Request) -> Response:
 @router.post(
     "/verify",
     response_model=Verification,
-    **documented("Check a photo against one enrolled person", 404, 409, call=VerifyCall),
+    **documented("Check a photo against one enrolled person", call=VerifyCall),
 )
 @needs(Role.IDENTIFY, photos=1)
 async def verify_person(request: Request) -> Response:

@@ -19,7 +19,7 @@ class OtherPerson(Call):
     person_id: str = Field(pattern=ID_PATTERN, examples=[EXAMPLE_PERSON_ID])
 
 
-@router.get("", **documented("List a gallery's people, oldest first", 404))
+@router.get("", **documented("List a gallery's people, oldest first"))
 @needs(Role.ENROLL)
 def list_people(
     caller: CurrentCaller,
@@ -33,15 +33,13 @@ def list_people(
     return people.list_people(caller.gallery(gallery), paging, person, search)
 
 
-@router.get("/{person_id}", **documented("Read a person", 404))
+@router.get("/{person_id}", **documented("Read a person"))
 @needs(Role.ENROLL)
 def read_person(caller: CurrentCaller, gallery: GalleryPath, person_id: PersonPath) -> Person:
     return people.read_person(caller.gallery(gallery), person_id)
 
 
-@router.patch(
-    "/{person_id}", **documented("Rename or suspend a person, or set their metadata", 404, 409, 507)
-)
+@router.patch("/{person_id}", **documented("Rename or suspend a person, or set their metadata"))
 @needs(Role.ENROLL)
 def update_person(
     caller: CurrentCaller, gallery: GalleryPath, person_id: PersonPath, changes: PersonChanges
@@ -49,9 +47,7 @@ def update_person(
     return people.update_person(caller.gallery(gallery), person_id, changes)
 
 
-@router.post(
-    "/{person_id}/merge", **documented("Merge another person into this one", 404, 409, 507)
-)
+@router.post("/{person_id}/merge", **documented("Merge another person into this one"))
 @needs(Role.ENROLL)
 def merge_people(
     caller: CurrentCaller, gallery: GalleryPath, person_id: PersonPath, other: OtherPerson
@@ -61,9 +57,7 @@ def merge_people(
     return people.merge_people(caller.gallery(gallery), other.person_id, into=person_id)
 
 
-@router.delete(
-    "/{person_id}", status_code=204, **documented("Delete a person and their faces", 404, 507)
-)
+@router.delete("/{person_id}", status_code=204, **documented("Delete a person and their faces"))
 @needs(Role.ENROLL)
 def delete_person(caller: CurrentCaller, gallery: GalleryPath, person_id: PersonPath) -> None:
     people.delete_person(caller.gallery(gallery), person_id)

@@ -12,7 +12,7 @@ open_router = APIRouter(tags=["Service"])
 router = guarded_router("Service")
 
 
-@open_router.get("/health", **documented("Check that the service is ready", 503, keyed=False))
+@open_router.get("/health", **documented("Check that the service is ready"))
 def health(request: Request) -> Health:
     """Ready means that the store is sound, the index has caught up and background work runs."""
     runtime = runtime_of(request)
@@ -20,7 +20,7 @@ def health(request: Request) -> Health:
     return runtime.service.health
 
 
-@open_router.get("/health/live", **documented("Check that the process is alive", keyed=False))
+@open_router.get("/health/live", **documented("Check that the process is alive"))
 async def liveness(request: Request) -> Health:
     """It asks nothing of the database, so an outage there gets no replica restarted."""
     return runtime_of(request).service.health

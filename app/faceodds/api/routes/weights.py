@@ -18,7 +18,7 @@ def list_weights(service: CurrentService) -> WeightsFiles:
     return weights.list_weights(service)
 
 
-@router.post("", **documented("Hand over one file of weights", 507, takes_file=True))
+@router.post("", **documented("Hand over one file of weights", takes_file=True))
 @needs(Role.ADMIN, every_gallery=True, photos=1)
 async def add_weights(service: CurrentService, request: Request) -> WeightsFiles:
     """The body is the file, which is known by its SHA-256. It is used from the next start on."""
