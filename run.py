@@ -6,16 +6,56 @@
 The first run makes .venv and installs the pinned versions into it.
 """
 
+from __future__ import annotations
+
 import hashlib
 import os
+import platform
 import subprocess
 import sys
+import sysconfig
 import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+# What constraints.txt has wheels for: the versions of CPython 3, and for each system and processor
+# the oldest glibc, macOS or Windows.
+PYTHONS = (11, 12, 13, 14)
+PLATFORMS = {
+    ("Linux", "x86_64"): (2, 28),
+    ("Linux", "aarch64"): (2, 35),
+    ("Darwin", "arm64"): (14,),
+    ("Darwin", "x86_64"): (15,),
+    ("Windows", "win-amd64"): (10,),
+}
+SUPPORTED = (
+    "64-bit CPython 3.11 to 3.14 on Linux (x86-64 with glibc 2.28 or later, ARM with 2.35), "
+    "macOS 14 or later (15 on Intel), or Windows on x86-64"
+)
+
+
+def what_is_unsupported() -> str | None:
+    python = f"{platform.python_implementation()} {platform.python_version()}"
+    if not python.startswith(tuple(f"CPython 3.{minor}." for minor in PYTHONS)):
+        return python
+    if sys.maxsize < 2**32 or sysconfig.get_config_var("Py_GIL_DISABLED"):
+        return "a 32-bit or free-threaded Python"
+    system, machine = platform.system(), platform.machine()
+    if system == "Windows":  # Python's own processor counts, which may be an emulated one.
+        name, version, machine = system, platform.version(), sysconfig.get_platform()
+    elif system == "Darwin":
+        name, version = "macOS", platform.mac_ver()[0]
+    else:
+        name, version = platform.libc_ver()
+        name = f"{system} with {name or 'no glibc'}"
+    numbers = tuple(int(part) for part in version.split(".") if part.isdigit())
+    oldest = PLATFORMS.get((system, machine))
+    if oldest is None or numbers < oldest:
+        return f"{name} {version}".strip() + f" on {machine}"
+    return None
 
 
 def install(extra: str) -> None:
@@ -24,6 +64,12 @@ def install(extra: str) -> None:
     stamp = VENV / f"installed-{extra}"
     if stamp.exists() and stamp.read_text() == wanted:
         return
+    if unsupported := what_is_unsupported():
+        sys.exit(
+            f"The libraries that faceodds pins have no wheels for {unsupported}.\n"
+            f"Use {SUPPORTED}; or the Dockerfile.\n"
+            "`pip install .` tries other versions of them, which are untested."
+        )
     print("Installing into .venv. This happens once.", file=sys.stderr)
     if not any(VENV.glob("installed-*")):
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
@@ -34,8 +80,6 @@ def install(extra: str) -> None:
 
 
 def main(arguments: list[str]) -> None:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("faceodds needs Python 3.11 or newer.")
     if arguments[:1] == ["test"]:
         install("test")
         os.chdir(ROOT)

@@ -1,17 +1,20 @@
 """Keys that expire, and keys that are rotated."""
 
+import subprocess
 import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from faceodds import Client
 from faceodds.access.first_key import ensure_admin_key
+from faceodds.errors import UnauthorizedError
 from faceodds.settings import Settings
 from faceodds.store.database import open_database
 from faceodds.store.keys import digest_of, live_grants
 from tests.support.jobs import command
-from tests.support.server import bearer, body_of, problem_of
+from tests.support.server import Server, bearer, body_of, problem_of
 
 
 def from_now(**span):
@@ -74,3 +77,20 @@ def test_the_first_key_is_rotated_in_its_file_and_its_expiry_is_backed_up(tmp_pa
     command("backup", tmp_path / "backup.zip", "--data-dir", settings.data_dir)
     command("restore", tmp_path / "backup.zip", "--data-dir", tmp_path / "restored")
     assert grants.items() <= grants_in(tmp_path / "restored").items()
+
+
+def test_a_revoked_first_key_gets_a_hint_that_runs_as_pasted(tmp_path, monkeypatch):
+    monkeypatch.delenv("FACEODDS_API_KEY", raising=False)
+    with (
+        Server(tmp_path / "data", "--model=builtin") as own,
+        Client(data_dir=own.data_dir) as client,
+    ):
+        first = client.keys.own().key_id
+        client.keys.rotate(first)
+        client.keys.create("another", role="admin")
+        said, _ = command("keys", "revoke", client.keys.own().key_id, "--data-dir", own.data_dir)
+        with pytest.raises(UnauthorizedError, match="no longer works") as refused:
+            client.model()
+        assert refused.value.detail in said
+        subprocess.run(refused.value.detail.partition("with: ")[2], shell=True, check=True)
+        assert client.keys.own().role == "admin"

@@ -10,7 +10,14 @@ from itertools import repeat
 import pytest
 
 from tests.support.hub import redirect_again, refuse, stall, stand_in_hub, using
-from tests.support.server import Server, bearer, body_of, clean_environment, problem_of
+from tests.support.server import (
+    Server,
+    bearer,
+    body_of,
+    clean_environment,
+    problem_of,
+    run_faceodds,
+)
 
 PEOPLE = 4
 # The service, but it is killed at the given call of one of the move's steps, after that has run.
@@ -66,6 +73,11 @@ def fell_back(tmp_path_factory, weights_dir, portraits):
             server.ask("enroll", photos[0], person=f"p{number}")
             for number, photos in enumerate(portraits[:PEOPLE])
         ]
+        photo = portraits[0][0]
+        server.commands = [
+            run_faceodds(*command, "--data-dir", server.data_dir)
+            for command in (["enroll", "--person=p0", photo], ["identify", "--json", photo, photo])
+        ]
         door = bearer(server.new_key("identify")["key"])
         server.notices = {
             "admin": model_of(server)["notice"],
@@ -85,6 +97,12 @@ def test_everybody_hears_the_cost_and_only_the_owner_the_paths(fell_back):
     for reader, notice in {**fell_back.notices, "log": fell_back.log}.items():
         assert "misses about four" in notice
         assert (str(fell_back.data_dir) in notice) == (reader in ("admin", "log"))
+
+
+def test_commands_say_once_what_the_fallback_costs(fell_back):
+    for run in fell_back.commands:
+        assert (run.stderr.count("misses about four"), run.returncode) == (1, 0)
+        assert "misses" not in run.stdout
 
 
 def test_the_next_start_with_the_hub_up_is_on_sface_despite_a_503(

@@ -31,6 +31,7 @@ from faceodds.engine.models import (
 )
 from faceodds.engine.service import open_service
 from faceodds.errors import SetupError
+from faceodds.index.fast_scan import check_fast_scan
 from faceodds.process.address import published_address
 from faceodds.process.cores import usable_cores
 from faceodds.process.signals import end_with_parent
@@ -43,6 +44,7 @@ _CHOSEN_MODEL = "FACEODDS_CHOSEN_MODEL"  # from the parent to its worker process
 def serve(settings: Settings) -> None:
     configure_logs()
     _check_tls(settings)
+    check_fast_scan()
     with _bind(settings) as listener, ExitStack() as held:
         database = open_database(settings)
         source = model_to_serve(settings, database)
@@ -126,7 +128,8 @@ def _bind(settings: Settings) -> socket.socket:
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     # Naming the protocol is what makes asyncio turn Nagle's algorithm off.
     listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
-    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    if sys.platform != "win32":  # There it would take a port that is in use.
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:
         listener.bind((settings.host, settings.port))
     except OSError as error:

@@ -1,10 +1,13 @@
 """FAISS's 4-bit fast scan over codes that are written, and wiped, in place."""
 
+from contextlib import suppress
+
 import faiss
 import numpy as np
 from numpy.typing import NDArray
 
-from faceodds.index.quantizer import Quantizer, Vectors
+from faceodds.errors import SetupError
+from faceodds.index.quantizer import MIN_WIDTH, USUAL_KEPT_SQUARE, Quantizer, Vectors, quantizer_for
 from faceodds.index.rows import Rows
 
 # FAISS grows an index by copying it, so each segment is given its full size at once. The part
@@ -53,6 +56,27 @@ class FastScan:
             estimates = np.take_along_axis(estimates, order, axis=1)
             rows = np.take_along_axis(rows, order, axis=1)
         return estimates, rows.astype(np.int32)
+
+
+def check_fast_scan() -> None:
+    """The layout that is written here is FAISS's own affair. Another would lose faces silently."""
+    quantizer, count = quantizer_for(MIN_WIDTH), 2 * BLOCK_ROWS + 1
+    # Each row is one axis, so it resembles itself and no other.
+    vectors = np.eye(count, MIN_WIDTH, dtype=np.float32)
+    rows = np.arange(count, dtype=np.int32)
+    scan = FastScan(quantizer, segment_rows=3 * BLOCK_ROWS)
+    with suppress(AttributeError, TypeError, ValueError, RuntimeError):
+        scan.write(rows, quantizer.encode(vectors))
+        estimates, found = scan.best(vectors, 1)
+        if np.array_equal(found[:, 0], rows) and np.allclose(
+            estimates, USUAL_KEPT_SQUARE, atol=0.1
+        ):
+            return
+    raise SetupError(
+        "unsupported_faiss",
+        f"faiss-cpu {faiss.__version__} lays out its codes in a way that faceodds does not know. "
+        "Install the version in constraints.txt.",
+    )
 
 
 class _Segment:

@@ -12,7 +12,7 @@ from faceodds.errors import ConflictError, SetupError, StorageFullError, Unavail
 from faceodds.settings import Settings
 from faceodds.store.backends.backend import WRITE_WAIT_SECONDS, Backend
 from faceodds.store.backends.postgres import Postgres
-from faceodds.store.backends.sqlite import Sqlite
+from faceodds.store.backends.sqlite import Sqlite, check_sqlite_version
 from faceodds.store.backends.sqlite_files import SqliteFiles, make_private_file
 from faceodds.store.migrations.upgrade import FORMAT, stored_format, upgrade
 from faceodds.store.write import Write
@@ -250,6 +250,7 @@ def _backend_for(url: URL, *, create: bool) -> Backend:
         case "sqlite" if url.database in (None, "", ":memory:"):
             raise SetupError("bad_database_url", "An SQLite store needs a file: sqlite:///path.")
         case "sqlite":
+            check_sqlite_version()
             path = Path(str(url.database))
             if SqliteFiles(path).is_cut():
                 cause = "it is empty. If it never held anything, delete it"

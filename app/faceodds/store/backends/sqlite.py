@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sqlalchemy import URL, Connection, create_engine, event
 
+from faceodds.errors import SetupError
 from faceodds.store.backends.backend import ENGINE_OPTIONS, WRITE_WAIT_SECONDS
 from faceodds.store.backends.sqlite_files import SqliteFiles, identity_of
 
@@ -90,6 +91,15 @@ class Sqlite:
         if self._attendance is not None:
             self._attendance.close()
         self.engine.dispose()
+
+
+def check_sqlite_version() -> None:
+    if sqlite3.sqlite_version_info < (3, 35):  # It brought RETURNING.
+        raise SetupError(
+            "sqlite_too_old",
+            f"This Python has SQLite {'.'.join(map(str, sqlite3.sqlite_version_info))}, and "
+            "faceodds needs 3.35 or later. Use a Python with a newer one, or PostgreSQL.",
+        )
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
