@@ -54,6 +54,14 @@ def test_a_damaged_batch_holds_no_pixels(server, key):
     assert added < 300 * MB  # Ten of them take 480.
 
 
+def test_a_huge_png_that_is_cut_short_is_refused_undecoded(server, key):
+    cut = costly.png(8000, 5000, truncated=True)
+    reply, added = added_by(server, lambda: server.send("detect", cut, key=key))
+    assert problem_of(reply) == (422, "damaged_image")
+    assert added < 50 * MB  # Its pixels take 160.
+    assert server.ask("detect", costly.png(6000, 5000, 1))["faces"] == []
+
+
 @pytest.mark.parametrize(
     ("count", "code"), [(300_000, "invalid_field"), (1_000_000, "request_too_large")]
 )

@@ -1,8 +1,10 @@
 import random
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
+from faceodds.faces.images.photo import open_photo
 from faceodds.process.pixels import PixelBudget, draw_pixels
+from tests.support.photos import blank
 
 
 def test_jobs_of_any_size_all_end_and_only_one_at_a_time_exceeds_the_budget():
@@ -22,3 +24,18 @@ def test_jobs_of_any_size_all_end_and_only_one_at_a_time_exceeds_the_budget():
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(job, range(len(jobs)), jobs, timeout=60))
     assert 0 < max(excesses) <= 40
+
+
+def test_a_photo_is_not_decoded_until_there_is_room():
+    budget = PixelBudget(200 * 200 - 1)
+
+    def read():
+        with budget.job():
+            return open_photo(blank()).width
+
+    with ThreadPoolExecutor(1) as pool:
+        with budget.job():
+            draw_pixels(1)
+            waiting = pool.submit(read)
+            assert not wait([waiting], 0.2).done
+        assert waiting.result() == 200

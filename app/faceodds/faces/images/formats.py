@@ -14,6 +14,7 @@ from PIL.ImageFile import ImageFile
 from faceodds.errors import FaceoddsError, InvalidInputError, TooLargeError, UnsupportedMediaError
 from faceodds.faces.face import Floats
 from faceodds.limits import MAX_PHOTO_BYTES, MAX_PHOTO_PIXELS, MAX_PHOTO_SIDE
+from faceodds.process.pixels import draw_pixels
 
 JPEG_SIGNATURE, PNG_SIGNATURE = b"\xff\xd8\xff", b"\x89PNG\r\n\x1a\n"
 # Name, signature, module, class. Image.open would consult a registry that any import can add to.
@@ -65,7 +66,7 @@ def decode(image: ImageFile, reduction: int = 1) -> Image.Image:
     """
     if reduction > 1:
         image.draft(None, (image.width // reduction, image.height // reduction))
-    # From here on, `image.size` is what will be decoded.
+    draw_pixels(image.width * image.height)
     try:
         return _decoding(lambda: _load(image))
     except FaceoddsError:

@@ -10,10 +10,13 @@ from PIL import ExifTags, Image
 
 from faceodds.faces.face import Pixels, Points
 from faceodds.faces.images.formats import DamagedImageError, decode, read_header
+from faceodds.faces.images.png import stops_short
 from faceodds.faces.images.repair import repaired
 
 # A JPEG is first decoded at the smallest scale that leaves its long side this many pixels.
 _FIRST_DECODE_SIDE = 1000
+# A PNG is always decoded whole, so one this large is checked before its memory is taken.
+_LARGE_PNG_PIXELS = 25_000_000
 # A view may enlarge reduced pixels by this much before finer ones are decoded.
 _TOLERATED_ENLARGEMENT = 1.5
 # For each EXIF orientation, stored (x, y) from upright (x, y), both taken from the centre.
@@ -38,6 +41,9 @@ class Photo:
     def __init__(self, data: bytes) -> None:
         self._data = data
         header = read_header(data)
+        pixels = header.width * header.height
+        if header.format == "PNG" and pixels > _LARGE_PNG_PIXELS and stops_short(data, pixels):
+            raise DamagedImageError
         self._is_jpeg = header.format == "JPEG"
         self._reduction = self._reduction_for(
             min(max(header.size) / _FIRST_DECODE_SIDE, min(header.size) / 8)

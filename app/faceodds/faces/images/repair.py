@@ -2,7 +2,6 @@
 
 import re
 import zlib
-from collections.abc import Iterator
 
 from faceodds.faces.images.formats import (
     JPEG_SIGNATURE,
@@ -11,6 +10,7 @@ from faceodds.faces.images.formats import (
     decode,
     read_header,
 )
+from faceodds.faces.images.png import png_chunks
 
 _START_OF_SCAN, _END_OF_JPEG = b"\xff\xda", b"\xff\xd9"
 _SCAN_HEADER = re.compile(_START_OF_SCAN + b"..(.{4,12})", re.DOTALL)
@@ -28,7 +28,7 @@ def repaired(data: bytes) -> bytes:
             return ended
     elif data.startswith(PNG_SIGNATURE):
         # Pillow refuses a profile or a text that unpacks to over 1 MB.
-        bare = b"".join(chunk for chunk in _png_chunks(data) if chunk[4:8] not in _PNG_METADATA)
+        bare = b"".join(chunk for chunk in png_chunks(data) if chunk[4:8] not in _PNG_METADATA)
         if len(PNG_SIGNATURE) + len(bare) < len(data):
             return PNG_SIGNATURE + bare
     raise DamagedImageError
@@ -50,12 +50,3 @@ def _has_every_scan(jpeg: bytes) -> bool:
 def _checksum(jpeg: bytes) -> int:
     header = read_header(jpeg)
     return zlib.crc32(decode(header, min(2, *header.size)).tobytes())
-
-
-def _png_chunks(png: bytes) -> Iterator[bytes]:
-    """Each is a length, a type, that many bytes, and a checksum."""
-    start = len(PNG_SIGNATURE)
-    while start < len(png):
-        end = start + 12 + int.from_bytes(png[start : start + 4])
-        yield png[start:end]
-        start = end
