@@ -146,6 +146,17 @@ def test_the_examples_run_beside_a_service(page, desk, empty_service):
 
 
 @needs_curl
+def test_the_readme_works_on_the_fallback_too(desk, tmp_path_factory):
+    home = tmp_path_factory.mktemp("data")
+    with Server(home / "faceodds", env={"HF_HOME": home}) as own:
+        assert body_of(own.http.get("/health"))["model"] == "builtin"
+        run_examples(
+            ROOT / "README.md", desk, {"http://127.0.0.1:8000": own.url}, XDG_DATA_HOME=home
+        )
+        assert body_of(own.http.get("/v1/galleries/default"))["people"] == 3
+
+
+@needs_curl
 @each(STORE_PAGES)
 def test_the_examples_run_on_a_store(page, desk, on_a_store):
     run_examples(page, desk, {}, **on_a_store)
