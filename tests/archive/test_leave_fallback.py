@@ -9,7 +9,7 @@ from faceodds.archive.backup import back_up
 from faceodds.archive.leave_fallback import model_to_serve
 from faceodds.archive.reencode import reencode
 from faceodds.archive.restore import restore
-from faceodds.engine.fallback import fallback_of
+from faceodds.engine.fallback import fallback_of, hold_for_embedding
 from faceodds.engine.kept_weights import lacking_weights, weights_folder
 from faceodds.engine.models import adopt_model, note_choice
 from faceodds.errors import ConflictError
@@ -61,7 +61,7 @@ def test_a_choice_holds_only_once_a_face_is_enrolled(database, settings, builtin
 def test_a_store_that_gave_an_embedding_stays_even_if_empty_or_restored(
     database, settings, builtin, tmp_path
 ):
-    fallback_of(settings, database, builtin).hold_for_embedding()
+    hold_for_embedding(database, builtin)
     back_up(database, tmp_path / "backup.zip", unwatched, model=None, replace=False)
     elsewhere = settings.model_copy(update={"data_dir": tmp_path / "restored"})
     restore(elsewhere, tmp_path / "backup.zip", unwatched, replace=False)
@@ -75,7 +75,7 @@ def test_a_store_that_gave_an_embedding_stays_even_if_empty_or_restored(
 def test_an_embedding_given_during_the_move_calls_it_off(fell_back, settings, builtin, sface):
     def meanwhile(step, *_):
         if step == "Switching over":
-            fallback_of(settings, fell_back, builtin).hold_for_embedding()
+            hold_for_embedding(fell_back, builtin)
 
     with pytest.raises(ConflictError):
         reencode(

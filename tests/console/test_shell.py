@@ -133,3 +133,25 @@ def test_the_fallback_model_is_announced_with_the_way_to_upgrade(open_tab, tmp_p
         tab.choose("Choose files", list(weights_dir.iterdir()))
         expect(page.locator(".notice.warn")).to_contain_text("The weights of sface are ready")
         expect(card.get_by_text("Here", exact=True)).to_have_count(2)
+
+
+def test_an_admin_makes_a_key_that_expires_and_rotates_it(tab, server):
+    def shown_key():
+        key = tab.page.get_by_role("textbox", name="Key", exact=True).input_value()
+        tab.confirm("Done")
+        return key
+
+    tab.sign_in(server.key).visit("Keys")
+    tab.press("New key")
+    tab.dialog.get_by_label("Name").fill("seasonal")
+    tab.dialog.get_by_label("Expires in days").fill("30")
+    tab.press("Create", tab.dialog)
+    old = shown_key()
+    tab.press("Rotate", tab.page.get_by_role("row").filter(has_text="seasonal"))
+    tab.dialog.get_by_label("The old one stops").select_option("Now")
+    tab.press("Rotate", tab.dialog)
+    new = shown_key()
+    replies = [server.http.get("/v1/key", headers=bearer(key)) for key in (old, new)]
+    assert [reply.status_code for reply in replies] == [401, 200]
+    keys = body_of(server.http.get("/v1/keys?limit=1000"))["items"]
+    assert [bool(key["expires_at"]) for key in keys if key["name"] == "seasonal"] == [True, True]

@@ -1,5 +1,7 @@
 """A store that runs on `builtin` without having asked for it, and what its owner is told."""
 
+from dataclasses import dataclass
+
 from faceodds.defaults import FALLBACK_COST
 from faceodds.engine.kept_weights import lacking_weights
 from faceodds.engine.models import BEST_MODEL, FALLBACK_MODEL, ModelSource
@@ -14,21 +16,10 @@ _WHY_IT_STAYS = {
 }
 
 
+@dataclass(frozen=True)
 class Fallback:
-    def __init__(self, settings: Settings, database: Database, source: ModelSource) -> None:
-        self._settings, self._database, self._source = settings, database, source
-
-    @property
-    def choice(self) -> ModelChoice:
-        with self._database.read() as connection:
-            return ModelChoice(read_state(connection).model_choice)
-
-    def hold_for_embedding(self) -> None:
-        """Call before an embedding leaves. Its caller may keep it, and a move would void it."""
-        if self.choice is ModelChoice.AUTOMATIC:
-            with self._database.write() as write:
-                write.bind_encoder(FALLBACK_MODEL, self._source.model.encoder_fingerprint)
-                write.state.model_choice = ModelChoice.EMBEDDING_GIVEN
+    _settings: Settings
+    _database: Database
 
     def instructions(self) -> str:
         """They hold the server's paths, so they are for its log and its admins."""
@@ -41,7 +32,7 @@ class Fallback:
             )
         else:
             weights = "The weights of sface are ready."
-        if reason := _WHY_IT_STAYS.get(self.choice):
+        if reason := _WHY_IT_STAYS.get(_choice_of(self._database)):
             moving = f"This store does not move by itself, as {reason}. To move it,"
         else:
             moving = "With them, the store moves at its next start if all its faces can. Or"
@@ -50,7 +41,19 @@ class Fallback:
 
 
 def fallback_of(settings: Settings, database: Database, source: ModelSource) -> Fallback | None:
-    if source.reference != FALLBACK_MODEL:
+    if source.reference != FALLBACK_MODEL or _choice_of(database) is ModelChoice.CHOSEN:
         return None
-    fallback = Fallback(settings, database, source)
-    return None if fallback.choice is ModelChoice.CHOSEN else fallback
+    return Fallback(settings, database)
+
+
+def hold_for_embedding(database: Database, source: ModelSource) -> None:
+    """Call before an embedding leaves. Its caller may keep it, and a move would void it."""
+    if source.reference == FALLBACK_MODEL and _choice_of(database) is ModelChoice.AUTOMATIC:
+        with database.write() as write:
+            write.bind_encoder(FALLBACK_MODEL, source.model.encoder_fingerprint)
+            write.state.model_choice = ModelChoice.EMBEDDING_GIVEN
+
+
+def _choice_of(database: Database) -> ModelChoice:
+    with database.read() as connection:
+        return ModelChoice(read_state(connection).model_choice)

@@ -2,6 +2,7 @@
 
 from faceodds.access.caller import Caller
 from faceodds.calls import DetectCall
+from faceodds.engine.fallback import hold_for_embedding
 from faceodds.engine.probes import describe
 from faceodds.engine.service import Service
 from faceodds.faces.face import Face
@@ -31,8 +32,8 @@ def embed(service: Service, _caller: Caller, call: DetectCall) -> Embeddings:
 
 def embeddings_to_give(service: Service, faces: list[Face]) -> list[list[float]]:
     """Every embedding that leaves the service comes from here."""
-    if faces and service.fallback:
-        service.fallback.hold_for_embedding()
+    if faces:
+        hold_for_embedding(service.database, service.source)
     embeddings: list[list[float]] = service.probes.embed(faces, mirror=True).tolist()
     return embeddings
 
