@@ -28,12 +28,11 @@ PLATFORMS = {
     ("Linux", "x86_64"): (2, 28),
     ("Linux", "aarch64"): (2, 35),
     ("Darwin", "arm64"): (14,),
-    ("Darwin", "x86_64"): (15,),
     ("Windows", "win-amd64"): (10,),
 }
 SUPPORTED = (
     "64-bit CPython 3.11 to 3.14 on Linux (x86-64 with glibc 2.28 or later, ARM with 2.35), "
-    "macOS 14 or later (15 on Intel), or Windows on x86-64"
+    "macOS 14 or later on Apple silicon, or Windows on x86-64"
 )
 
 

@@ -59,7 +59,7 @@ def test_every_pin_has_a_wheel(place, minor, monkeypatch):
         ("3.12.1", "Linux", "aarch64", "2.31", "glibc 2.31 on aarch64"),
         ("3.12.1", "Linux", "x86_64", "", "no glibc"),
         ("3.12.1", "Darwin", "arm64", "13.6", "macOS 13.6"),
-        ("3.12.1", "Darwin", "x86_64", "14.7", "macOS 14.7 on x86_64"),
+        ("3.12.1", "Darwin", "x86_64", "15.7", "macOS 15.7 on x86_64"),
         ("3.12.1", "Darwin", "arm64", "14.0", None),
         ("3.12.1", "Windows", "win-amd64", "10.0.26100", None),
         ("3.12.1", "Windows", "win-arm64", "10.0.26100", "win-arm64"),
