@@ -60,17 +60,20 @@ class Encoder(Part, Protocol):
     @property
     def spaces(self) -> Mapping[str, slice]: ...
 
-    def encode(self, faces: Sequence[Face], *, mirror: bool) -> Floats:
-        """Embeddings (n, dimension) of one face or more."""
+    def encode_views(self, faces: Sequence[Face], *, mirror: bool) -> Floats:
+        """Embeddings (n, views, dimension) of one face or more. The plain view comes first."""
 
 
 class Pipeline:
     """Safe to call from many threads."""
 
-    def __init__(self, name: str, detector: Detector, encoder: Encoder) -> None:
+    def __init__(
+        self, name: str, detector: Detector, encoder: Encoder, arithmetic: str = "f32"
+    ) -> None:
         # Photos are the unit of parallel work; OpenCV's own threads would fight them for cores.
         cv2.setNumThreads(1)
         self.name = name
+        self.arithmetic = arithmetic  # It moves embeddings a little, under the same fingerprint.
         self.dimension = encoder.dimension
         self.spaces = encoder.spaces
         self.licences: Mapping[str, str] = {**detector.licences, **encoder.licences}
@@ -133,7 +136,12 @@ class Pipeline:
         """Raw embeddings (n, dimension); `mirror` averages in those of the mirrored face."""
         if not faces:
             return np.empty((0, self.dimension), np.float32)
-        return self._encoder.encode(faces, mirror=mirror)
+        return np.asarray(self._encoder.encode_views(faces, mirror=mirror).mean(axis=1))
+
+    def encode_both_ways(self, face: Face) -> tuple[Floats, Floats]:
+        """Without and with `mirror`, for the cost of the second."""
+        (views,) = self._encoder.encode_views([face], mirror=True)
+        return views[0], views.mean(axis=0)
 
     def crop(self, face: Face) -> bytes:
         """A padded, upright JPEG of the face, with no metadata."""

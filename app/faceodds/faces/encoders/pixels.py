@@ -28,13 +28,12 @@ class PixelEncoder:
         across, down = np.meshgrid(np.linspace(-1, 1, WIDTH), np.linspace(-1, 1, HEIGHT))
         self._mask = np.hypot(across, down) <= 1
 
-    def encode(self, faces: Sequence[Face], *, mirror: bool) -> Floats:
+    def encode_views(self, faces: Sequence[Face], *, mirror: bool) -> Floats:
         pictures = np.zeros((len(faces), HEIGHT, WIDTH), np.float32)
         for picture, face in zip(pictures, faces, strict=True):
             picture[self._mask] = _standardise(_aligned_by_eyes(face)[self._mask])
-        if mirror:
-            pictures = (pictures + pictures[:, :, ::-1]) / 2
-        return pictures.reshape(len(faces), -1)
+        views = [pictures, pictures[:, :, ::-1]] if mirror else [pictures]
+        return np.stack(views, axis=1).reshape(len(faces), len(views), -1)
 
 
 def load(_options: LoadOptions) -> Pipeline:

@@ -14,6 +14,7 @@ from faceodds.faces.pipeline import Pipeline
 from faceodds.faces.runtime.integer_layers import compress_last_layer, use_integers
 from faceodds.faces.runtime.network import (
     Network,
+    float_type,
     has_bf16,
     read_graph,
     take_pixels,
@@ -33,15 +34,14 @@ class SFaceEncoder:
         self.spaces = {"sface": slice(0, self.dimension)}
         # bf16 is already twice as quick as f32, and closer to it than integers are.
         integers = platform.machine() in ("x86_64", "AMD64") and not (full_precision or has_bf16())
+        self.arithmetic = "int8" if integers else float_type(full_precision=full_precision)
         graph = (use_integers if integers else compress_last_layer)(read_graph(onnx))
         graph = take_pixels(graph, (1, ALIGNED_SIDE, ALIGNED_SIDE))
         self._network = Network(graph, threads, full_precision=full_precision, heavy=True)
 
-    def encode(self, faces: Sequence[Face], *, mirror: bool) -> Floats:
+    def encode_views(self, faces: Sequence[Face], *, mirror: bool) -> Floats:
         pictures = (view for face in faces for view in _views(face, mirror=mirror))
-        outputs = np.reshape(self._network.run(pictures), (len(faces), -1, self.dimension))
-        embeddings: Floats = outputs.mean(axis=1)
-        return embeddings
+        return np.reshape(self._network.run(pictures), (len(faces), -1, self.dimension))
 
 
 def _views(face: Face, *, mirror: bool) -> Iterator[Pixels]:
@@ -56,4 +56,6 @@ def _views(face: Face, *, mirror: bool) -> Iterator[Pixels]:
 def load(options: LoadOptions) -> Pipeline:
     folder, threads, exact = options.weights_dir, options.threads, options.full_precision
     encoder = SFaceEncoder(read_weights(SFACE, folder), threads, full_precision=exact)
-    return Pipeline("sface", load_yunet(folder, threads, full_precision=exact), encoder)
+    return Pipeline(
+        "sface", load_yunet(folder, threads, full_precision=exact), encoder, encoder.arithmetic
+    )

@@ -34,11 +34,10 @@ class UserNetworkEncoder:
         self.spaces = {"onnx": slice(0, self.dimension)}
         _check_outputs(trial)
 
-    def encode(self, faces: Sequence[Face], *, mirror: bool) -> Floats:
+    def encode_views(self, faces: Sequence[Face], *, mirror: bool) -> Floats:
         directions = (1, -1) if mirror else (1,)
         outputs = self._run([face.aligned[:, ::way] for face in faces for way in directions])
-        embeddings: Floats = outputs.reshape(len(faces), len(directions), -1).mean(axis=1)
-        return embeddings
+        return outputs.reshape(len(faces), len(directions), -1)
 
     def _run(self, pictures: Sequence[Pixels]) -> Floats:
         starts = range(0, len(pictures), self._batch)

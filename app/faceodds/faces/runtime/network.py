@@ -59,6 +59,10 @@ def has_bf16() -> bool:
     return "BF16" in shared_core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
+def float_type(*, full_precision: bool) -> str:
+    return "bf16" if has_bf16() and not full_precision else "f32"
+
+
 def read_graph(onnx: bytes) -> Graph:
     openvino = import_openvino()
     try:
@@ -104,7 +108,7 @@ class Network:
         core = shared_core()
         streams = 1 if threads <= _MOST_COPIES else threads
         settings = {
-            "INFERENCE_PRECISION_HINT": "bf16" if has_bf16() and not full_precision else "f32",
+            "INFERENCE_PRECISION_HINT": float_type(full_precision=full_precision),
             "NUM_STREAMS": streams,
             "INFERENCE_NUM_THREADS": streams,
             "ENABLE_CPU_PINNING": False,

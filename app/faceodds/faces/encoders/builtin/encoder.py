@@ -26,13 +26,13 @@ class HistogramEncoder:
         }
         self._projections = projections
 
-    def encode(self, faces: Sequence[Face], *, mirror: bool) -> Floats:
+    def encode_views(self, faces: Sequence[Face], *, mirror: bool) -> Floats:
         """`mirror` changes nothing, as a face and its mirror image have the same descriptors."""
         embeddings = np.empty((len(faces), self.dimension), np.float32)
         for row, face in zip(embeddings, faces, strict=True):
             for space, descriptor in describe(face.photo, face.landmarks).items():
                 row[self.spaces[space]] = self._projections[space].apply(descriptor)
-        return embeddings
+        return embeddings[:, None]
 
 
 def load(_options: LoadOptions) -> Pipeline:
