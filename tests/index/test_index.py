@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from faceodds.faces.encoders.registry import load_pipeline
 from faceodds.faces.images.photo import open_photo
+from faceodds.index.cohort_sample import cohort_keys
 from faceodds.index.gallery_index import EXACT_SCAN_FACES, GalleryIndex
 from faceodds_model.decision import COHORT_SIZE
 from faceodds_model.measures.measure import DEFAULT_MEASURE, SUMMARIES
@@ -128,14 +129,24 @@ def test_any_history_answers_as_a_plain_dict_and_a_fresh_index_do(
         found = index.neighbourhood(probe, 5)
         assert contents(found) == contents(plain.faces_of(found.person_ids))
         assert face_ids.max(initial=-1) == found.face_ids.max(initial=-1)
-        firsts = np.searchsorted(person_ids, found.cohort.people)
-        assert len(set(firsts)) == min(COHORT_SIZE, index.people)
-        assert np.array_equal(found.cohort.templates, templates[firsts])
+        lowest = {}
+        for row in np.lexsort((face_ids, cohort_keys(templates))):
+            lowest.setdefault(person_ids[row], row)
+        assert np.array_equal(
+            found.cohort.templates, templates[list(lowest.values())[:COHORT_SIZE]]
+        )
 
         restarted = GalleryIndex(sface_model)
         for chunk in np.array_split(rng.permutation(len(face_ids)), 3):
             restarted.add(face_ids[chunk], person_ids[chunk], templates[chunk])
         assert answer(index, probe) == answer(restarted, probe)
+
+
+def test_the_same_faces_give_the_same_cohort_under_any_ids(sface_model):
+    index, templates = filled(sface_model, np.arange(4 * COHORT_SIZE))
+    other, ids = GalleryIndex(sface_model), np.arange(len(templates)) + 10**6
+    other.add(ids, ids, templates[::-1])
+    assert np.array_equal(other.cohort.templates, index.cohort.templates)
 
 
 def test_the_cohort_refills_as_its_people_are_deleted_and_others_arrive(sface_model):

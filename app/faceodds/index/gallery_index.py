@@ -93,7 +93,7 @@ class GalleryIndex:
                     scan.wipe(wiped)
                     scan.write(rows, codes)
                 self._everyone = None
-                if self._sample.update(np.union1d(removed, person_ids), self._rows):
+                if self._sample.update(removed, rows, self._rows):
                     self._cohort = None
 
     def neighbourhood(
@@ -157,7 +157,7 @@ class GalleryIndex:
 
     def _current_cohort(self) -> Cohort:
         if self._cohort is None:
-            faces = self._rows.read(self._rows.first_faces(self._sample.people))
+            faces = self._rows.read(self._sample.rows)
             self._cohort = Cohort(self._model, faces.templates, faces.person_ids)
         return self._cohort
 

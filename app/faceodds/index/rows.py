@@ -98,6 +98,9 @@ class FaceRows:
     def templates(self, rows: Rows) -> Templates:
         return widened(self._records["template"][rows])
 
+    def leading_columns(self, rows: Rows, count: int) -> NDArray[np.float16]:
+        return np.asarray(self._records["template"][rows, :count], np.float16)
+
     def in_order(self, rows: Rows) -> Rows:
         """By person and then by face id, which the gallery's history cannot change."""
         return rows[np.lexsort((self.face_ids(rows), self.person_ids(rows)))]

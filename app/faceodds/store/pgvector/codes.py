@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, column, delete, exc, func, insert, select, table, text, update
 
 from faceodds.errors import SetupError
-from faceodds.index.cohort_sample import person_hashes
+from faceodds.index.cohort_sample import cohort_keys
 from faceodds.index.quantizer import Vectors
-from faceodds.index.rows import Faces, Ids
+from faceodds.index.rows import Faces
 from faceodds.store.records import GalleryRecord
 from faceodds.store.searchable import PEOPLE_PER_CHUNK, faces_of_gallery, faces_of_people
 from faceodds.store.tables import coded_galleries
@@ -25,31 +25,30 @@ from faceodds_model.model import Model
 BITS = 1024
 
 # No migration makes it, and it can always be made again from the faces.
-face_codes = table("face_codes", *map(column, ("gallery_id", "turn", "face_id", "code")))
+face_codes = table(
+    "face_codes", *map(column, ("gallery_id", "person_id", "face_id", "cohort_key", "code"))
+)
 _CREATE = f"""
     CREATE TABLE face_codes (
-        gallery_id bigint NOT NULL, turn bigint NOT NULL, face_id bigint NOT NULL,
-        code bit({BITS}) NOT NULL
+        gallery_id bigint NOT NULL, person_id bigint NOT NULL, face_id bigint NOT NULL,
+        cohort_key bigint NOT NULL, code bit({BITS}) NOT NULL
     );
     ALTER TABLE face_codes ALTER code SET STORAGE PLAIN;
-    CREATE INDEX face_codes_by_turn ON face_codes (gallery_id, turn, face_id)
+    CREATE INDEX face_codes_by_person ON face_codes (gallery_id, person_id);
+    CREATE INDEX face_codes_by_key ON face_codes (gallery_id, cohort_key, face_id)
 """
 _INSERT = text(f"""
     INSERT INTO face_codes
-    SELECT :gallery_id, turn::bigint, face_id::bigint, ('x' || code)::bit({BITS})
+    SELECT :gallery_id, person_id::bigint, face_id::bigint, key::bigint, ('x' || code)::bit({BITS})
     FROM unnest(
-        string_to_array(:turns, ' '), string_to_array(:face_ids, ' '), string_to_array(:codes, ' ')
-    ) AS new (turn, face_id, code)
+        string_to_array(:person_ids, ' '), string_to_array(:face_ids, ' '),
+        string_to_array(:keys, ' '), string_to_array(:codes, ' ')
+    ) AS new (person_id, face_id, key, code)
 """)
 
 
 def bits_of(search_vectors: Vectors) -> NDArray[np.bool_]:
     return search_vectors @ _planes(search_vectors.shape[1]) > 0
-
-
-def turns_of(person_ids: Ids) -> Ids:
-    """One number for each person, whose order is that in which people join the cohort."""
-    return (person_hashes(person_ids) ^ np.uint64(2**63)).view(np.int64)
 
 
 def coded_gallery_ids(connection: Connection) -> set[int]:
@@ -124,16 +123,16 @@ def _build(write: Write, model: Model, gallery_id: int, advance: Callable[[int],
         _insert(write, model, gallery_id, faces)
         advance(len(faces))
     connection.exec_driver_sql("ANALYZE face_codes")
-    counts = select(func.count(face_codes.c.turn.distinct()), func.count())
+    counts = select(func.count(face_codes.c.person_id.distinct()), func.count())
     people, count = connection.execute(counts.filter_by(gallery_id=gallery_id)).one()
     built = update(coded_galleries).filter_by(id=gallery_id)
     connection.execute(built.values(fingerprint=model.fingerprint, people=people, faces=count))
 
 
 def _replace(write: Write, model: Model, gallery_id: int, person_ids: list[int]) -> None:
-    theirs = face_codes.c.turn.in_(turns_of(np.array(person_ids, np.int64)).tolist())
+    theirs = face_codes.c.person_id.in_(person_ids)
     removal = delete(face_codes).where(face_codes.c.gallery_id == gallery_id, theirs)
-    old = write.connection.scalars(removal.returning(face_codes.c.turn)).all()
+    old = write.connection.scalars(removal.returning(face_codes.c.person_id)).all()
     new = faces_of_people(write.connection, model, gallery_id, person_ids)
     _insert(write, model, gallery_id, new)
     counts = {
@@ -148,7 +147,8 @@ def _insert(write: Write, model: Model, gallery_id: int, faces: Faces) -> None:
         return
     packed = np.packbits(bits_of(model.search_vectors(faces.templates)), axis=1)
     columns = {
-        "turns": " ".join(map(str, turns_of(faces.person_ids).tolist())),
+        "person_ids": " ".join(map(str, faces.person_ids.tolist())),
+        "keys": " ".join(map(str, cohort_keys(faces.templates).tolist())),
         "face_ids": " ".join(map(str, faces.face_ids.tolist())),
         "codes": packed.tobytes().hex(" ", BITS // 8),
     }

@@ -6,9 +6,9 @@ from typing import NoReturn
 
 import numpy as np
 from sqlalchemy import Connection, Select, select, text
-from sqlalchemy.dialects.postgresql import distinct_on
 
 from faceodds.errors import ConflictError, UnavailableError
+from faceodds.index.cohort_sample import cohort_keys, first_of_each
 from faceodds.index.gallery_index import EXACT_SCAN_FACES, Neighbourhood
 from faceodds.index.quantizer import Vectors
 from faceodds.index.rows import Faces, Templates
@@ -90,12 +90,22 @@ class PgvectorIndex:
         return self._codes.order_by(distance, face_codes.c.face_id).limit(count)
 
     def _cohort(self, connection: Connection) -> Cohort:
-        firsts = self._codes.ext(distinct_on(face_codes.c.turn))
-        firsts = firsts.order_by(face_codes.c.turn, face_codes.c.face_id).limit(COHORT_SIZE)
-        sample = self._read(connection, firsts)
+        in_turn = self._codes.add_columns(face_codes.c.person_id).order_by(
+            face_codes.c.cohort_key, face_codes.c.face_id
+        )
+        count = COHORT_SIZE
+        while True:
+            found = np.array(connection.execute(in_turn.limit(count)).tuples().all(), np.int64)
+            face_ids, people = found.reshape(-1, 2).T
+            chosen = face_ids[first_of_each(people)][:COHORT_SIZE]
+            if len(chosen) == COHORT_SIZE or len(people) < count:
+                break
+            count *= WIDENING
+        sample = self._read(connection, chosen.tolist())
+        sample = sample[np.lexsort((sample.face_ids, cohort_keys(sample.templates)))]
         return Cohort(self._model, sample.templates, sample.person_ids)
 
-    def _read(self, connection: Connection, face_ids: Select[int]) -> Faces:
+    def _read(self, connection: Connection, face_ids: Select[int] | list[int]) -> Faces:
         query = VECTORS.where(faces.c.id.in_(face_ids)).order_by(faces.c.person_id, faces.c.id)
         return as_faces(self._model, connection.execute(query).all())
 
