@@ -78,10 +78,10 @@ def enrollment(model, sets):
 
 
 def show_arithmetic(options):
-    """The card's figures again. Features are cached apart, since they share f32's fingerprint."""
-    source, cache_dir = read_model("sface"), options.cache_dir and options.cache_dir / "arithmetic"
+    """The card's figures again."""
+    source = read_model("sface")
     pipeline = pipeline_for(source, options.weights_dir, usable_cores())
-    extraction = Extraction(pipeline, cache_dir, threads=usable_cores())
+    extraction = Extraction(pipeline, options.cache_dir, threads=usable_cores())
     with progress_display() as progress:
         print(figures(source.model, face_sets(options.data, source.model, extraction, progress)))
 

@@ -64,7 +64,9 @@ def refitted_accuracy(data, features, pairs, extraction, progress):
         own = [pair for pair in pairs if pair.fold == fold]
         tested = {photo.person for pair in own for photo in (pair.first, pair.second)}
         outside = np.array([label not in tested for label in gathered.labels])[samples.people]
-        fitted = fit_optimal(samples.take(outside), source, SETTINGS["sface"])
+        fitted = fit_optimal(
+            samples.take(outside & source.shows_whole_face(samples)), source, SETTINGS["sface"]
+        )
         faces = faces_of(features, fitted.projector)
         score = fitted.measures[DEFAULT_MEASURE].score_pairs
         scored.append(pair_scores(score, faces, features.photos, own))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from faceodds.datasets.alterations import ALTERATIONS
 from faceodds.datasets.photos import read_labelled_photos
 from faceodds.modelling.evaluate import encode, faces_of
 from faceodds.modelling.training_set import albums_of
@@ -12,6 +13,7 @@ from faceodds.modelling.training_set import albums_of
 PHOTOS_PER_PERSON = 20
 DEGRADATIONS = ("dark", "blurred")
 DEGRADED_LFW_PHOTOS = 800
+LAST_FITTED_FGNET = 45
 # People whom LFW lists under two names.
 LFW_ALIASES = {
     "Cristina_Fernandez": "Cristina_Kirchner",
@@ -42,13 +44,18 @@ def lfw_report_photos(data):
     ]
 
 
+def fgnet_part(data, *, fitting):
+    photos = read_labelled_photos(data / "fgnet").photos
+    return [photo for photo in photos if (int(photo.person) <= LAST_FITTED_FGNET) == fitting]
+
+
 def first_two(photos):
     return [photo for album in albums_of(photos).values() if len(album) > 1 for photo in album[:2]]
 
 
 def face_sets(data, model, extraction, progress):
-    def faces(photos, degradation=None):
-        return faces_of(encode(photos, extraction, progress, degradation), model)
+    def faces(photos, alteration=None):
+        return faces_of(encode(photos, extraction, progress, alteration), model)
 
     lfw = lfw_report_photos(data)
     orl = read_labelled_photos(data / "orl").photos
@@ -69,5 +76,5 @@ def face_sets(data, model, extraction, progress):
     }
     for degradation in DEGRADATIONS:
         for name, photos in copied.items():
-            sets[f"{name}, {degradation}"] = faces(photos, degradation)
+            sets[f"{name}, {degradation}"] = faces(photos, ALTERATIONS[degradation])
     return sets

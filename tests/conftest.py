@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import settings
 
+from faceodds.faces.encoders.registry import load_pipeline
 from tests.support import assets
 from tests.support.server import Server
 
@@ -11,6 +12,11 @@ settings.load_profile("quick")
 @pytest.fixture(scope="session")
 def weights_dir():
     return assets.weights_folder()
+
+
+@pytest.fixture(scope="session")
+def sface_pipeline(weights_dir):
+    return load_pipeline("sface", weights_dir=weights_dir)
 
 
 @pytest.fixture(scope="session")

@@ -1,10 +1,17 @@
 """What the use cases answer. The service and the client share these types."""
 
-from typing import Any, Generic
+from typing import Any, Generic, Literal
 
 from pydantic import Field
 
 from faceodds.records import EXAMPLE_FACE_ID, EXAMPLE_PERSON_ID, Item, Quality, Record
+
+Reason = Literal["not_alike", "shared_traits", "poor_quality", "suspended", "empty_gallery"]
+_WHY_NOT = """Why there is no match; null if there is one.
+
+`not_alike`: a stranger could be as alike. `shared_traits`: the faces are alike, but only as
+strangers are who share youth, a covering, blur or light. `poor_quality`: a face is too poor to
+judge. `suspended`: the person is suspended. `empty_gallery`: there is nobody to compare with."""
 
 
 class Box(Record):
@@ -85,6 +92,7 @@ class Candidate(Likeness):
 class IdentifiedFace(SeenFace):
     match: Candidate | None
     """The first candidate if it can be trusted. Null means unknown."""
+    reason: Reason | None = Field(default=None, description=_WHY_NOT, examples=[None])
     candidates: list[Candidate]
     """The nearest people, best first. A stranger has candidates too: go by `match`."""
 
@@ -101,6 +109,7 @@ class Identification(PhotoResult, Scored):
 
 class Verdict(Scored, Likeness, SeenFace):
     match: bool
+    reason: Reason | None = Field(default=None, description=_WHY_NOT, examples=[None])
     max_false_match_rate: float = Field(examples=[0.0001])
     """The rate that `match` was held to."""
 

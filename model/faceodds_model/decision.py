@@ -5,21 +5,17 @@ from functools import cached_property
 
 import numpy as np
 
-from faceodds_model import standing
-from faceodds_model.calibration import Doubles, Scale
+from faceodds_model import normalisation
+from faceodds_model.calibration import ScoreCalibration
 from faceodds_model.measures.measure import DEFAULT_MEASURE
 from faceodds_model.model import Model
-from faceodds_model.vectors import Flags, Floats, Integers
+from faceodds_model.normalisation import comparison_rates, fuse_faces, t_norm, z_scores
+from faceodds_model.vectors import Doubles, Flags, Floats, Integers
 
 COHORT_SIZE = 256
 RATE_PER_PERSON = 1e-4
 RATE_PER_SEARCH = 1e-3
-_CLOSE_CALL = 30.0
 _PAIRS_AT_ONCE = 2048
-# Well past a match, so that a crowd of mere look-alikes is not thinned.
-_DUPLICATE_STANDING = 4.5
-# One poor face lowers a true pair's deviate by about this many times its hardness.
-_DOUBT = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +34,10 @@ class Cohort:
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """One entry a person, best first. `rows` points at each person's closest face."""
+    """One entry a person, best first. `rows` points at each person's closest face.
+
+    `held_back` marks those who would match if what they share with the probe counted as identity.
+    """
 
     people: Integers
     rows: Integers
@@ -46,25 +45,31 @@ class Ranking:
     probabilities: Doubles
     false_match_rates: Doubles
     extrapolated: Flags
+    held_back: Flags
     max_false_match_rate: float
 
     @property
-    def matched(self) -> bool:
-        rates = self.false_match_rates
-        return len(rates) > 0 and bool(rates[0] <= self.max_false_match_rate)
+    def matches(self) -> Flags:
+        return is_match(self.false_match_rates, self.max_false_match_rate)
 
 
 def default_false_match_rate(people: int) -> float:
     return min(RATE_PER_PERSON * max(people, 1), RATE_PER_SEARCH)
 
 
-def is_close_call(rates: Doubles | float, people: int) -> Flags:
+def is_match(rates: Doubles, max_rate: Doubles | float = RATE_PER_PERSON) -> Flags:
+    """The match rule, for faces that are good enough to judge."""
+    return np.asarray(rates <= max_rate)
+
+
+def is_close_call(calibration: ScoreCalibration, rates: Doubles | float, people: int) -> Flags:
     """Whether a search's best rate is so near the default limit that a better probe could tip it.
 
     The caller's own limit plays no part, so that no score depends on it.
     """
     ratios = np.asarray(rates) / default_false_match_rate(people)
-    return np.asarray((ratios > 1 / _CLOSE_CALL) & (ratios < _CLOSE_CALL))
+    factor = calibration.rule.close_call_factor
+    return np.asarray((ratios > 1 / factor) & (ratios < factor))
 
 
 def rank_people(
@@ -88,31 +93,36 @@ def rank_people(
         max_false_match_rate = default_false_match_rate(gallery_people)
     if len(people) == 0:
         none = np.empty(0)
-        return Ranking(people, people, none, none, none, none > 0, max_false_match_rate)
+        return Ranking(people, people, none, none, none, none > 0, none > 0, max_false_match_rate)
 
     # The cohort rides along with the candidates: a measure's cost is mostly per call.
-    faces, probes = len(people), probe[None]
+    faces, calibration = len(people), model.calibration[measure]
     references = templates if cohort is None else np.concatenate([templates, cohort.distinct])
-    scale = scale_for(model, measure, probes, references)
-    face_scores = model.measures[measure].score(probes, references)
-    deviates = standing.pair_deviates(scale, face_scores, probes, references)
+    face_scores = model.measures[measure].score(probe[None], references)
+    z = z_scores(calibration, face_scores, probe, references)
 
     by_person, starts = _group(people, face_scores[0, :faces])
-    scores = standing.person_scores(scale, face_scores[:, by_person], starts)[0]
-    fused = standing.fuse_faces(deviates[:, by_person], starts)
-    standings = standing.standings_of(fused, deviates[:, faces:], scale.margin)[0]
-
+    scores = normalisation.person_scores(calibration, face_scores[:, by_person], starts)[0]
     best = np.argsort(-scores, kind="stable")[:limit]
+    fused = fuse_faces(calibration, z[:, by_person], starts)
+    with_traits = calibration.z_score(scores[None, best])
+    both = t_norm(calibration, np.hstack([fused, with_traits]), z[:, faces:])[0]
+    normalised, with_traits = both[: len(starts)], both[len(starts) :]
+
+    rates = comparison_rates(calibration, np.array([normalised[best], with_traits]))
+    rates = np.maximum.accumulate(rates, axis=1)
+    search_rates = normalisation.search_rates(rates, gallery_people)
+    matches, would_match = is_match(search_rates, max_false_match_rate)
+    probabilities = normalisation.probabilities_of(calibration, normalised, gallery_people)
     rows = by_person[starts[best]]
-    rates = standing.comparison_rates(scale, np.minimum.accumulate(standings[best]))
-    probabilities = standing.probabilities_of(scale, standings, gallery_people)
     return Ranking(
         people=people[rows],
         rows=rows,
         scores=scores[best],
         probabilities=np.minimum.accumulate(probabilities[best]),
-        false_match_rates=standing.search_rates(rates, gallery_people),
-        extrapolated=rates < scale.measured_rate,
+        false_match_rates=search_rates[0],
+        extrapolated=rates[0] < calibration.measured_rate,
+        held_back=would_match & ~matches,
         max_false_match_rate=max_false_match_rate,
     )
 
@@ -121,46 +131,56 @@ def pair_rates(
     model: Model, measure: str, first: Floats, second: Floats, cohort: Cohort | None
 ) -> Doubles:
     """Each pair's false-match rate as one comparison: the higher of verifying it either way."""
-    scorer = model.measures[measure]
+    scorer, calibration = model.measures[measure], model.calibration[measure]
     strangers = first[:0] if cohort is None else cohort.distinct
     rates = np.empty(len(first))
-    scale = scale_for(model, measure, first, second, strangers)
     for start in range(0, len(first), _PAIRS_AT_ONCE):
         rows = slice(start, start + _PAIRS_AT_ONCE)
         a, b = first[rows], second[rows]
-        shared = np.sqrt(scale.hardness(a) * scale.hardness(b))
-        deviates = standing.less_shared(scale.deviate(scorer.score_pairs(a, b)), shared)[:, None]
+        z = z_scores(calibration, scorer.score_pairs(a, b), a, b)[:, None]
         met = (
-            standing.pair_deviates(scale, scorer.score(f, strangers), f, strangers) for f in (a, b)
+            z_scores(calibration, scorer.score(side, strangers), side[:, None], strangers)
+            for side in (a, b)
         )
-        standings = np.minimum(*(standing.standings_of(deviates, m, scale.margin) for m in met))
-        rates[rows] = standing.comparison_rates(scale, standings[:, 0])
+        normalised = np.minimum(*(t_norm(calibration, z, cohort_z) for cohort_z in met))
+        rates[rows] = comparison_rates(calibration, normalised[:, 0])
     return rates
+
+
+def genuine_leeway(model: Model, first: Floats, second: Floats) -> Doubles:
+    """Each of `first` against each of `second`: below zero, too unlike to be one person.
+
+    A trait that only one of two photos has pulls them apart about as far as it would draw two
+    strangers together, so a face that plainly has one gets the benefit of the doubt.
+    """
+    calibration = model.calibration[DEFAULT_MEASURE]
+    z = calibration.z_score(model.measures[DEFAULT_MEASURE].score(first, second))
+
+    def doubt(faces: Floats) -> Doubles:
+        mean, spread = calibration.traits.moments(faces, faces)
+        # Ordinary faces have a spread of 1, and a shift of up to 1 is within their own variety.
+        return np.maximum(mean + spread - 2, 0)
+
+    return z + np.maximum(doubt(first)[:, None], doubt(second)) - calibration.lowest_genuine
 
 
 def is_someone_else(model: Model, probe: Floats, templates: Floats) -> bool:
     """Whether the probe is less like these faces, all of one person, than their own would be."""
     if len(templates) == 0:
         return False
-    probes = probe[None]
-    scale = scale_for(model, DEFAULT_MEASURE, probes, templates)
-    deviates = scale.deviate(model.measures[DEFAULT_MEASURE].score(probes, templates)[0])
-    doubt = _DOUBT * np.maximum(scale.hardness(probes), scale.hardness(templates))
-    likeness = standing.fuse_faces((deviates + doubt)[None], np.zeros(1, int))
-    return bool(likeness.item() < scale.lowest_own_deviate)
+    leeway = genuine_leeway(model, probe[None], templates)
+    return bool(fuse_faces(model.calibration[DEFAULT_MEASURE], leeway, np.zeros(1, int)).item() < 0)
 
 
 def distinct_faces(model: Model, templates: Floats) -> Flags:
     """False for a face that is plainly the same person as an earlier one."""
-    scale, vectors = model.calibration.bare_scales["cosine"], model.search_vectors(templates)
-    plainly = scale.deviate.inverse(scale.margin.mean + _DUPLICATE_STANDING * scale.margin.spread)
-    return np.asarray(~np.tril(vectors @ vectors.T > plainly, -1).any(axis=1))
-
-
-def scale_for(model: Model, measure: str, *faces: Floats) -> Scale:
-    """One scale for a whole search, so that rates follow scores in a gallery of mixed faces."""
-    cued = all(model.layout.has_cues(templates).all() for templates in faces)
-    return (model.calibration.scales if cued else model.calibration.bare_scales)[measure]
+    calibration, vectors = model.calibration["cosine"], model.search_vectors(templates)
+    plainly = normalisation.same_person_z(calibration)
+    # Traits only ever lower a z-score, so few pairs need theirs looked at.
+    cosines = vectors @ vectors.T
+    later, earlier = np.nonzero(np.tril(cosines > calibration.z_score.inverse(plainly), -1))
+    z = z_scores(calibration, cosines[later, earlier], templates[later], templates[earlier])
+    return np.asarray(np.bincount(later[z > plainly], minlength=len(templates)) == 0)
 
 
 def _group(people: Integers, scores: Floats) -> tuple[Integers, Integers]:

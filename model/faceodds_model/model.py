@@ -1,19 +1,20 @@
 """A model: an encoder's name, and everything that was trained on its features."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from faceodds_model import storage
-from faceodds_model.calibration import Calibration
+from faceodds_model import format_1, storage
+from faceodds_model.calibration import ScoreCalibration
 from faceodds_model.errors import ModelError
 from faceodds_model.layout import Layout
 from faceodds_model.measures.measure import Measure
 from faceodds_model.projector import Projector
+from faceodds_model.traits import TraitTerms
 from faceodds_model.vectors import Floats, Singles, unit
 
 SHIPPED_MODELS = ("sface", "builtin")
@@ -35,24 +36,29 @@ class Model:
     licences: Mapping[str, str]
     projector: Projector
     measures: Mapping[str, Measure]
-    calibration: Calibration
+    calibration: Mapping[str, ScoreCalibration]
 
     @classmethod
     def load(cls, folder: Path | str) -> "Model":
-        content, arrays = storage.read_folder(Path(folder))
+        version, content, arrays = storage.read_folder(Path(folder))
         try:
             measures = storage.unpack(content["measures"], arrays)
-            return cls(
+            stored = content["calibration"]
+            calibration = (
+                storage.unpack(stored, arrays) if version > 1 else format_1.read_calibration(stored)
+            )
+            model = cls(
                 name=content["name"],
                 encoder=content["encoder"],
                 encoder_fingerprint=content["encoder_fingerprint"],
                 licences=content["licences"],
                 projector=storage.unpack(content["projector"], arrays),
                 measures={measure.name: measure for measure in measures},
-                calibration=Calibration.from_json(content["calibration"]),
+                calibration={one.measure: one for one in calibration},
             )
         except (KeyError, TypeError, ValueError) as error:
             raise ModelError(f"The model in {folder} is damaged: a part is missing.") from error
+        return model if version > 1 else _with_encoder_traits(model)
 
     def save(self, folder: Path | str) -> None:
         arrays: storage.Arrays = {}
@@ -61,7 +67,7 @@ class Model:
     @cached_property
     def fingerprint(self) -> str:
         """Changes with anything that was trained; the encoder has a fingerprint of its own."""
-        return storage.checksum(self._pack({}))[:16]
+        return storage.checksum(self._pack({}))[: storage.FINGERPRINT_LENGTH]
 
     @property
     def layout(self) -> Layout:
@@ -91,6 +97,17 @@ class Model:
         discriminants = np.asarray(templates[:, : self.layout.discriminants], np.float32)
         return np.asarray(unit(discriminants), np.float32)
 
+    def lend_traits(self, projector: Projector) -> tuple[Projector, dict[str, TraitTerms]]:
+        """Another projector of this encoder with our detectors, and each measure's terms."""
+        first = self.layout.first_trait
+        heir = projector.with_traits(self.layout.trait_names, self.projector.traits)
+
+        def moved(terms: TraitTerms) -> TraitTerms:
+            along = terms.take(np.flatnonzero(terms.columns >= first))
+            return replace(along, columns=along.columns - first + heir.layout.first_trait)
+
+        return heir, {name: moved(one.traits) for name, one in self.calibration.items()}
+
     def _pack(self, arrays: storage.Arrays) -> dict[str, Any]:
         return {
             "name": self.name,
@@ -99,5 +116,25 @@ class Model:
             "licences": dict(self.licences),
             "projector": storage.pack(self.projector, arrays),
             "measures": storage.pack(tuple(self.measures.values()), arrays),
-            "calibration": self.calibration.to_json(),
+            "calibration": storage.pack(tuple(self.calibration.values()), arrays),
         }
+
+
+def shipped_for(encoder: str, fingerprint: str) -> Model | None:
+    """The shipped model of this encoder. It knows traits that few users' photos could teach."""
+    if encoder not in SHIPPED_MODELS:
+        return None
+    shipped = Model.load(shipped_folder(encoder))
+    return shipped if shipped.encoder_fingerprint == fingerprint else None
+
+
+def _with_encoder_traits(model: Model) -> Model:
+    donor = shipped_for(model.encoder, model.encoder_fingerprint)
+    if donor is None:
+        return model
+    projector, terms = donor.lend_traits(model.projector)
+    calibration = {
+        name: replace(own, traits=own.traits + terms[name])
+        for name, own in model.calibration.items()
+    }
+    return replace(model, projector=projector, calibration=calibration)

@@ -1,12 +1,13 @@
 """Features in, templates out: the part of a model that is applied once to each face."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from faceodds_model.errors import ModelError
 from faceodds_model.layout import Layout
+from faceodds_model.traits import TraitDetectors
 from faceodds_model.vectors import Floats, Singles, lengths
 
 # Far outside any real face, and small enough that sums of squares stay finite.
@@ -15,14 +16,13 @@ _CUE_LIMIT = 8.0
 _BLOCK_NUMBERS = 1 << 20
 
 
-def measure_traits(discriminants: Floats) -> Floats:
-    """A column for each of TRAIT_NAMES."""
+def log_lengths(discriminants: Floats) -> Floats:
     return np.log(lengths(discriminants))[:, None]
 
 
 @dataclass(frozen=True, eq=False)
 class Projector:
-    """`centres` and `spreads` standardise the traits, then the cues."""
+    """`centres` and `spreads` standardise the length, then the cues."""
 
     layout: Layout
     mean: Floats
@@ -32,6 +32,7 @@ class Projector:
     spreads: Floats
     shortest: float
     longest: float
+    traits: TraitDetectors | None = None
 
     @cached_property
     def matrix(self) -> Floats:
@@ -41,6 +42,9 @@ class Projector:
     @property
     def dimension(self) -> int:
         return len(self.mean)
+
+    def with_traits(self, names: tuple[str, ...], traits: TraitDetectors | None) -> "Projector":
+        return replace(self, layout=replace(self.layout, trait_names=names), traits=traits)
 
     def project(self, features: Floats, cues: Floats | None) -> Singles:
         """Templates, rounded to half precision. No cues, or a NaN among them, means a bare face."""
@@ -82,10 +86,12 @@ class Projector:
 
     def _project(self, features: Floats, cues: Floats) -> Floats:
         # In double precision, so that a face rounds to the same template in any batch.
-        coordinates = (features.astype(np.float64) - self.mean) @ self.matrix
+        features = features.astype(np.float64)
+        coordinates = (features - self.mean) @ self.matrix
         coordinates = coordinates.clip(-_COORDINATE_LIMIT, _COORDINATE_LIMIT)
-        traits = measure_traits(coordinates[:, : self.layout.discriminants])
-        standard = (np.hstack([traits, cues]) - self.centres) / self.spreads
-        traits, cues = np.hsplit(standard.clip(-_CUE_LIMIT, _CUE_LIMIT), [traits.shape[1]])
+        length = log_lengths(coordinates[:, : self.layout.discriminants])
+        standard = (np.hstack([length, cues]) - self.centres) / self.spreads
+        length, cues = np.hsplit(standard.clip(-_CUE_LIMIT, _CUE_LIMIT), [1])
         flag = np.isfinite(cues).all(axis=1, keepdims=True) & bool(cues.shape[1])
-        return np.hstack([coordinates, traits, flag, np.where(flag, cues, 0)])
+        traits = self.traits.coordinates(features) if self.traits else features[:, :0]
+        return np.hstack([coordinates, length, flag, np.where(flag, cues, 0), traits])

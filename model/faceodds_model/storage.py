@@ -1,7 +1,7 @@
 """A model's folder: a JSON manifest and an archive of plain arrays. Nothing in it can run code.
 
 The manifest mirrors the model's dataclasses, so renaming one of them or a field changes the
-format: raise FORMAT_VERSION, and translate older manifests in `read_folder`.
+format: raise FORMAT_VERSION, and translate older manifests when a model is loaded.
 """
 
 import hashlib
@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from faceodds_model.calibration import Curve, DecisionRule, ImpostorPrior, ScoreCalibration
 from faceodds_model.errors import ModelError
 from faceodds_model.layout import Layout
 from faceodds_model.measures.elementary import Extremes, Pool, Projections, Spaces
@@ -20,16 +21,19 @@ from faceodds_model.measures.geometric import Cosine, Euclidean, Liu, Quadratic
 from faceodds_model.measures.optimal import Optimal
 from faceodds_model.measures.tables import Tables
 from faceodds_model.projector import Projector
+from faceodds_model.traits import TraitDetectors, TraitTerms
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "model.json"
 ARRAYS = "arrays.npz"
+FINGERPRINT_LENGTH = 16
 
 Arrays = dict[str, np.ndarray[Any, Any]]
 
 _PARTS = (
     *(Layout, Projector, Cosine, Euclidean, Liu, Quadratic),
     *(Optimal, Pool, Projections, Spaces, Extremes, Tables),
+    *(ScoreCalibration, DecisionRule, Curve, ImpostorPrior, TraitDetectors, TraitTerms),
 )
 
 
@@ -70,7 +74,8 @@ def write_folder(folder: Path, content: dict[str, Any], arrays: Arrays) -> None:
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
 
 
-def read_folder(folder: Path) -> tuple[dict[str, Any], Arrays]:
+def read_folder(folder: Path) -> tuple[int, dict[str, Any], Arrays]:
+    """The format's version, the content and its arrays."""
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         version, content = manifest["format_version"], manifest.get("model")
@@ -91,7 +96,12 @@ def read_folder(folder: Path) -> tuple[dict[str, Any], Arrays]:
         raise ModelError(f"The model in {folder} is damaged: its files do not parse.") from error
     if any(name != _array_name(array) for name, array in arrays.items()):
         raise ModelError(f"The model in {folder} is damaged: {ARRAYS} fails its checksum.")
-    return content, arrays
+    return version, content, arrays
+
+
+def stored_fingerprint(folder: Path) -> str:
+    """Of the model as it was written. Opening one of an older format gives it another."""
+    return checksum(read_folder(folder)[1])[:FINGERPRINT_LENGTH]
 
 
 def _array_name(array: np.ndarray[Any, Any]) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
+Doubles = NDArray[np.float64]
 Singles = NDArray[np.float32]
 Integers = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]

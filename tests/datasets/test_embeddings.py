@@ -1,11 +1,13 @@
 import shutil
 import stat
+from copy import copy as shallow_copy
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from faceodds.datasets.alterations import ALTERATIONS
 from faceodds.datasets.embeddings import embed_photos
 from faceodds.datasets.feature_cache import open_cache
 from faceodds.datasets.photos import LabelledPhoto
@@ -26,7 +28,7 @@ def photos(portraits):
 
 
 def cached_rows(folder, pipeline):
-    with open_cache(folder, pipeline.fingerprint) as cache:
+    with open_cache(folder, f"{pipeline.fingerprint}.{pipeline.arithmetic}") as cache:
         return cache._connection.execute("SELECT count(*) FROM faces").fetchone()[0]
 
 
@@ -71,6 +73,14 @@ def test_an_interrupted_run_keeps_what_it_had_done(pipeline, photos, tmp_path):
     assert 0 < cached_rows(tmp_path, pipeline) < len(photos)
 
 
+def test_each_arithmetic_has_a_cache_of_its_own(pipeline, photos, tmp_path):
+    other = shallow_copy(pipeline)
+    other.arithmetic = "other"
+    for one in (pipeline, other):
+        embed_photos(photos[:1], one, tmp_path)
+    assert len(list(tmp_path.glob("*.sqlite"))) == 2
+
+
 def test_a_damaged_cache_is_named(pipeline, photos, tmp_path):
     embed_photos(photos[:1], pipeline, tmp_path)
     next(tmp_path.glob("*.sqlite")).write_bytes(b"rubbish" * 1000)
@@ -86,8 +96,8 @@ def test_a_degraded_copy_is_worse_in_its_own_way_and_the_same_each_time(
     pipeline, photos, degradation, cue
 ):
     taken, worse, again = (
-        embed_photos(photos[:1], pipeline, None, degradation=kind)
-        for kind in (None, degradation, degradation)
+        embed_photos(photos[:1], pipeline, None, alteration=kind)
+        for kind in (None, ALTERATIONS[degradation], ALTERATIONS[degradation])
     )
     assert worse.found[0]
     assert worse.cues[0, CUE_NAMES.index(cue)] < taken.cues[0, CUE_NAMES.index(cue)] - 0.2

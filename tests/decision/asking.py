@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 
 from faceodds_model.decision import COHORT_SIZE, Cohort, rank_people
@@ -9,6 +11,11 @@ def new_faces(model, people, photos, seed, *, bare=False):
     samples = made_up_samples(people, photos, seed)
     templates = model.project(samples.vectors, None if bare else samples.cues)
     return Faces.of_templates(templates, samples.people)
+
+
+def as_embeddings(model, faces):
+    bare = model.layout.bare(faces.mirrored)
+    return replace(faces, plain=bare, mirrored=bare)
 
 
 def cohort_of(model, templates, people):

@@ -2,7 +2,6 @@ import pytest
 
 from faceodds.datasets.embeddings import embed_photos
 from faceodds.datasets.photos import read_labelled_photos
-from faceodds.faces.encoders.registry import load_pipeline
 from faceodds.modelling.evaluate import faces_of
 from faceodds_model.model import Model, shipped_folder
 from faceodds_model.training.fit import Source
@@ -25,6 +24,5 @@ def sface():
 
 
 @pytest.fixture(scope="session")
-def orl_faces(sface, orl_dir, weights_dir):
-    pipeline = load_pipeline("sface", weights_dir=weights_dir)
-    return faces_of(embed_photos(read_labelled_photos(orl_dir).photos, pipeline, None), sface)
+def orl_faces(sface, orl_dir, sface_pipeline):
+    return faces_of(embed_photos(read_labelled_photos(orl_dir).photos, sface_pipeline, None), sface)

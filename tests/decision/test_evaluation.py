@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import roc_curve
 
-from faceodds_model import standing
+from faceodds_model import normalisation
 from faceodds_model.decision import Cohort
 from faceodds_model.evaluation.faces import Faces, Scored, pair_masks
 from faceodds_model.evaluation.galleries import draw_galleries, search
@@ -76,7 +76,8 @@ def test_a_simulated_search_gives_the_services_own_numbers(made_up, faces_each):
     found = search(scored, gallery, mirror=False)
     enrolled = faces.take(gallery.rows)
     cohort = Cohort(made_up, enrolled.mirrored[gallery.cohort], enrolled.people[gallery.cohort])
-    rates = standing.search_rates(standing.comparison_rates(scored.scale, found.standings), 12)
+    rates = normalisation.comparison_rates(scored.calibration, found.normalised)
+    rates = normalisation.search_rates(rates, 12)
     assert not set(gallery.probes) & set(gallery.rows)
     for at, probe in enumerate(faces.plain[gallery.probes]):
         served = identify(made_up, probe, enrolled.mirrored, enrolled.people, cohort=cohort)
@@ -87,7 +88,7 @@ def test_a_simulated_search_gives_the_services_own_numbers(made_up, faces_each):
 
 def test_simulated_compares_are_the_services_own(made_up):
     faces = new_faces(made_up, 150, 2, seed=3)
-    matched = [compare(made_up, *pair).matched for pair in faces.mirrored.reshape(150, 2, -1)]
+    matched = [compare(made_up, *pair).matches[0] for pair in faces.mirrored.reshape(150, 2, -1)]
     missed = compare_decisions(Scored(made_up, "optimal", faces)).missed.value
     assert 0 < missed < 1
     assert missed == pytest.approx(1 - np.mean(matched))

@@ -1,15 +1,16 @@
 """What a ranking promises for any faces, under every measure."""
 
-import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from faceodds_model.calibration import Calibration, Curve
+from faceodds_model.calibration import Curve, DecisionRule
 from faceodds_model.decision import default_false_match_rate, pair_rates
 from faceodds_model.measures.measure import SUMMARIES
+from faceodds_model.model import Model
 from tests.decision.asking import cohort_of, compare, identify, new_faces
 
 
@@ -62,7 +63,7 @@ def test_row_order_limit_and_the_callers_rate_change_nobodys_numbers(
     assert cut.people.tolist() == whole.people[:limit].tolist()
     assert cut.false_match_rates == pytest.approx(whole.false_match_rates[:limit], rel=1e-4)
     assert cut.probabilities == pytest.approx(whole.probabilities[:limit], rel=1e-4)
-    assert cut.matched == (cut.false_match_rates[0] <= rate)
+    assert cut.matches[0] == (cut.false_match_rates[0] <= rate)
 
 
 def test_a_shortlist_gives_its_people_the_rates_of_the_whole_gallery(made_up, faces):
@@ -90,7 +91,7 @@ def test_compare_is_the_same_either_way_round(made_up, faces, measure):
 
 def test_an_empty_gallery_matches_nobody(made_up, faces):
     found = identify(made_up, faces.plain[0], faces.plain[:0])
-    assert (len(found.people), found.matched) == (0, False)
+    assert (len(found.people), len(found.matches)) == (0, 0)
 
 
 def test_copies_of_a_face_change_nothing(made_up, faces):
@@ -112,9 +113,24 @@ def test_a_pairs_rate_is_the_higher_of_verifying_it_each_way(made_up, faces):
     )
 
 
-def test_a_calibration_comes_back_from_json_unchanged(made_up):
-    stored = json.loads(json.dumps(made_up.calibration.to_json(), allow_nan=False))
-    assert Calibration.from_json(stored).to_json() == made_up.calibration.to_json()
+@pytest.mark.parametrize("measure", SUMMARIES)
+def test_one_bare_embedding_in_a_gallery_changes_nobody_elses_rate(made_up, faces, measure):
+    gallery, stranger = faces.plain[1:30:3], faces.plain[-1:]
+    found = [
+        identify(made_up, faces.plain[0], np.vstack([gallery, one]), measure=measure)
+        for one in (stranger, made_up.layout.bare(stranger))
+    ]
+    assert found[1].false_match_rates[0] == pytest.approx(found[0].false_match_rates[0], rel=0.2)
+
+
+@pytest.mark.parametrize("number", vars(DecisionRule()))
+def test_the_rules_numbers_are_stored_with_the_model(made_up, number, tmp_path):
+    rule = DecisionRule(**{number: 9.0})
+    calibration = {name: replace(one, rule=rule) for name, one in made_up.calibration.items()}
+    replace(made_up, calibration=calibration).save(tmp_path)
+    stored = Model.load(tmp_path)
+    assert stored.calibration["optimal"].rule == rule
+    assert stored.fingerprint != made_up.fingerprint
 
 
 def test_a_curve_runs_on_past_both_ends_and_can_be_undone():

@@ -3,7 +3,9 @@
 import time
 
 import pytest
+from PIL import Image
 
+from tests.support.photos import encoded, opened
 from tests.support.server import bearer, body_of, problem_of
 
 
@@ -141,3 +143,16 @@ def test_a_check_is_seen_only_through_its_own_gallery_with_the_enroll_role(serve
 def test_a_bad_budget_is_refused(server, gallery, call):
     reply = server.http.post(f"/v1/galleries/{gallery}/checks", json=call)
     assert problem_of(reply) == (422, "invalid_field")
+
+
+def test_two_people_of_many_faces_under_one_label_are_told_apart(server, gallery, portraits):
+    first = enroll(server, gallery, "both", *portraits[0][:6])
+    second = enroll(server, gallery, "both", *portraits[1][:6])
+    # It matches both, so a chain of matches would join them.
+    between = Image.blend(opened(portraits[0][0]), opened(portraits[1][0]), 0.5)
+    bridge = server.ask(
+        "enroll", image=encoded(between), person="both", gallery=gallery, force=True
+    )
+    found = items(server, f"{run_check(server, gallery)}/misfits")
+    flagged = {one["face_id"] for one in found} - {bridge["face_id"]}
+    assert flagged in [{face["face_id"] for face in person} for person in (first, second)]

@@ -101,10 +101,42 @@ def test_calibrate_makes_a_model_that_expects_these_photos_strangers(photos, opt
     ours, shipped = Model.load(tmp_path / "ours"), Model.load(shipped_folder("sface"))
     assert (ours.name, ours.encoder_fingerprint) == ("ours", shipped.encoder_fingerprint)
     # ORL's strangers are more alike than those that the shipped model knows.
-    usual, theirs = (m.calibration.scales["cosine"].deviate.inverse(0) for m in (shipped, ours))
-    assert theirs > usual + 0.03
+    usual, theirs = (m.calibration["cosine"].prior.mean for m in (shipped, ours))
+    assert theirs > usual + 0.1
     with pytest.raises(FaceoddsError, match="--replace"):
         run("calibrate", photos, "-o", tmp_path / "ours", *options)
+
+
+def test_a_broken_promise_is_said_plainly_and_no_model_is_written(photos, options, tmp_path):
+    muddled = shutil.copytree(photos, tmp_path / "muddled")
+    first = sorted(muddled.iterdir())[0]
+    shutil.copytree(first, muddled / "double")
+    assert "promise does NOT hold" in run("evaluate", muddled, "-o", tmp_path / "report", *options)
+    assert json.loads((tmp_path / "report" / "report.json").read_text())["broken_promises"]
+    with pytest.raises(FaceoddsError, match=f"no model was written.*'double' and '{first.name}'"):
+        run("calibrate", muddled, "-o", tmp_path / "ours", *options)
+    assert not any((tmp_path / "ours").iterdir())
+
+
+def test_evaluate_reports_by_a_column_of_the_manifest(photos, options, tmp_path):
+    rows = [
+        f"{folder.name},{folder / name},{'night' if at < 4 else 'day'}"
+        for at, folder in enumerate(sorted(photos.iterdir()))
+        for name in ("1.pgm", "2.pgm")
+    ]
+    manifest = tmp_path / "staff.csv"
+    manifest.write_text("\n".join(["person,path,Work Shift", *rows]))
+    printed = run("evaluate", manifest, "--group-by", "work shift", "-o", tmp_path, *options)
+    day, night = json.loads((tmp_path / "report.json").read_text())["groups"]
+    assert [(one["value"], one["rates"]["people"]) for one in (day, night)] == [
+        ("day", PEOPLE - 4),
+        ("night", 4),
+    ]
+    assert (night["rates"]["alone"]["people"], night["rates"]["as_minority"]["people"]) == (2, 10)
+    assert night["rates"]["compare"]["accepted"]["trials"] == 24
+    assert "work shift = night" in printed
+    with pytest.raises(FaceoddsError, match=r"no column 'age'.*work_shift"):
+        run("evaluate", manifest, "--group-by", "age", "-o", tmp_path, *options)
 
 
 @pytest.mark.slow

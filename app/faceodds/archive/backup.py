@@ -16,6 +16,7 @@ from faceodds.store.galleries import all_galleries
 from faceodds.store.state import read_state
 from faceodds_model import storage
 from faceodds_model.model import CARD_FILE, NETWORK_FILE, SHIPPED_MODELS
+from faceodds_model.storage import stored_fingerprint
 
 MODEL_FILES = (storage.MANIFEST, storage.ARRAYS, NETWORK_FILE, CARD_FILE)
 _ROWS_PER_PART = 10_000
@@ -74,7 +75,7 @@ def _write_model(archive: ArchiveWriter, reference: str | None, encoder: str | N
     for name in MODEL_FILES:
         if (source.folder / name).exists():
             archive.add_file(f"model/{name}", source.folder / name)
-    return source.model.fingerprint
+    return stored_fingerprint(source.folder)
 
 
 def _write_table(archive: ArchiveWriter, connection: Reader, table: PlainTable, kind: Any) -> int:

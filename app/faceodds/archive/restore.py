@@ -25,6 +25,7 @@ from faceodds.store.people import add_people
 from faceodds.store.pgvector import codes
 from faceodds.store.records import GalleryRecord
 from faceodds.store.write import Write
+from faceodds_model.storage import stored_fingerprint
 
 
 def restore(
@@ -75,7 +76,7 @@ def _restore_model(archive: ArchiveReader, manifest: BackupManifest, models: Pat
             for name in MODEL_FILES:
                 if f"model/{name}" in archive:
                     archive.extract(f"model/{name}", unpacked / name)
-            if read_model(str(unpacked)).model.fingerprint != manifest.model_fingerprint:
+            if stored_fingerprint(read_model(str(unpacked)).folder) != manifest.model_fingerprint:
                 raise archive.damaged("its model is not the one that it names")
     return str(folder)
 

@@ -54,5 +54,6 @@ def calibrate(
             )
         else:
             raise InvalidInputError("invalid_options", "Give either labelled photos or --gallery.")
-    print_tables([check])
-    typer.echo(f"\nWrote the model to {output}. Serve it with --model; enrolled faces are kept.")
+    print_tables([check.table])
+    typer.echo(f"\n{check.note}")
+    typer.echo(f"Wrote the model to {output}. Serve it with --model; enrolled faces are kept.")

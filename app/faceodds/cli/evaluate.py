@@ -31,6 +31,9 @@ def evaluate(
         typer.Option(help="Repeat for several, or say 'all'.", show_default=DEFAULT_MEASURE),
     ] = None,
     pairs: Annotated[Path | None, typer.Option(help="A file like LFW's pairs.txt.")] = None,
+    group_by: Annotated[
+        list[str] | None, typer.Option(help="A column of the manifest. Repeat for several.")
+    ] = None,
     enroll: Annotated[int, typer.Option(min=1, help="Photos enrolled of each person.")] = 1,
     max_photos: Annotated[
         int, typer.Option(min=4, help="Of more than this many, a sample is tested.")
@@ -45,12 +48,16 @@ def evaluate(
     from faceodds.engine.models import BEST_MODEL, read_model
     from faceodds.modelling import report_files
     from faceodds.modelling.evaluate import Protocol, evaluate_model, measures_asked
-    from faceodds.modelling.report_tables import summary_of, tables_of
+    from faceodds.modelling.report_tables import summary_of, tables_of, verdict_on
 
     settings = load_settings(model=model, weights_dir=weights_dir)
     source = read_model(settings.model or BEST_MODEL)
     protocol = Protocol(
-        measures_asked(source.model, measure or [DEFAULT_MEASURE]), enroll, max_photos, seed
+        measures_asked(source.model, measure or [DEFAULT_MEASURE]),
+        enroll,
+        max_photos,
+        seed,
+        group_by or (),
     )
     with photo_job(settings, face, cache_dir, cache) as job:
         report = evaluate_model(
@@ -58,6 +65,8 @@ def evaluate(
         )
     say(summary_of(report))
     print_tables(tables_of(report))
+    for line in ("", *verdict_on(report)):
+        say(line)
     report_files.write_report(output, report)
     typer.echo(f"\nWrote {output / report_files.JSON_FILE} and {output / report_files.HTML_FILE}.")
     if not report_files.can_plot():

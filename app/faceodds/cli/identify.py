@@ -10,7 +10,15 @@ import typer
 
 from faceodds.cli import exit_codes
 from faceodds.cli.remote import Csv, Json, MaxRate, Measure, Parallel, check_one_format, in_gallery
-from faceodds.cli.text import Cell, as_chance, print_csv, print_json_list, print_table, warn
+from faceodds.cli.text import (
+    REASONS,
+    Cell,
+    as_chance,
+    print_csv,
+    print_json_list,
+    print_table,
+    warn,
+)
 from faceodds.defaults import DEFAULT_CANDIDATES, DEFAULT_MEASURE, DEFAULT_PARALLEL, SomeFaces
 from faceodds.errors import FaceoddsError
 
@@ -22,7 +30,7 @@ Answer = tuple[Path, "Identification | FaceoddsError"]
 
 _COLUMNS = (
     *("photo", "outcome", "person", "person_id", "probability", "false_match_rate"),
-    *("x", "y", "width", "height", "note"),
+    *("x", "y", "width", "height", "note", "reason"),
 )
 # Faults of the command, which every photo would repeat.
 _NOT_THE_PHOTOS = ("invalid_field", "unknown_measure")
@@ -142,6 +150,7 @@ def _rows(answers: Iterable[Answer]) -> Iterator[dict[str, Any]]:
                 **(vars(face.match) if face.match else {}),
                 **(vars(face.box) if face.box else {}),
                 "note": " ".join([*(face.quality.reasons if face.quality else ()), *notes]),
+                "reason": face.reason,
             }
 
 
@@ -153,5 +162,5 @@ def _for_reading(row: dict[str, Any]) -> list[Cell]:
         as_chance(row["probability"]) if matched else None,
         f"{row['false_match_rate']:.1e}" if matched else None,
         "{width}x{height} at {x},{y}".format_map(row) if "x" in row else None,
-        row.get("note"),
+        "; ".join(filter(None, (REASONS.get(row.get("reason") or ""), row.get("note")))),
     ]

@@ -16,6 +16,14 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 # Where semicolons part the columns, a spreadsheet starts a new cell after one, quoted or not.
 _FORMULA_START = re.compile(r'(^|;)(?=[\s"]*[-+=@\uff0b\uff0d\uff1d\uff20])')
 
+REASONS = {
+    "not_alike": "not alike enough",
+    "shared_traits": "alike only as strangers are who share youth, a covering, blur or light",
+    "poor_quality": "too poor to judge",
+    "suspended": "the person is suspended",
+    "empty_gallery": "nobody is enrolled",
+}
+
 
 def printable(text: str) -> str:
     """With whatever a terminal would obey written out, as in `\\x1b`."""

@@ -37,7 +37,7 @@ def train(
     replace: Replace = False,
     photos_per_person: Annotated[int, typer.Option(min=2, help="Use at most this many.")] = 20,
     degrade: Annotated[
-        bool, typer.Option(help="Also learn from dark, blurred, grey and small copies.")
+        bool, typer.Option(help="Also learn from poor, covered and side-lit copies.")
     ] = True,
     preset: Annotated[
         _Preset,

@@ -8,7 +8,7 @@ import typer
 from faceodds.cli import exit_codes
 from faceodds.cli.enroll import Face
 from faceodds.cli.remote import Json, MaxRate, Measure, in_gallery, on_service
-from faceodds.cli.text import as_chance, print_json, print_table, say
+from faceodds.cli.text import REASONS, as_chance, print_json, print_table, say
 from faceodds.defaults import DEFAULT_MEASURE
 
 if TYPE_CHECKING:
@@ -77,9 +77,9 @@ def _report(verdict: "Verdict", as_json: bool, seen: "dict[Path, SeenFace]") -> 
             f"false-match rate {verdict.false_match_rate:.2g} "
             f"(a match needs {verdict.max_false_match_rate:.2g} or less)."
         )
-        if not verdict.match and verdict.false_match_rate <= verdict.max_false_match_rate:
-            say("A face too poor to judge never matches, and nor does a suspended person.")
-        if not verdict.match:
+        if verdict.reason:
+            say(f"Reason: {REASONS[verdict.reason]}.")
+        if verdict.reason == "not_alike":
             say("Only one face of a photo is checked. For a group, use `faceodds identify`.")
         for path, face in seen.items():
             if face.quality and face.quality.reasons:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from faceodds.datasets.degrade import degraded_copy
+from faceodds.datasets.alterations import Alteration, altered_copy
 from faceodds.datasets.feature_cache import open_cache
 from faceodds.datasets.photos import LabelledPhoto, PassedOver
 from faceodds.defaults import NamedFace
@@ -45,9 +45,13 @@ class PhotoEmbeddings:
     passed_over: list[PassedOver]
 
     @property
+    def labels(self) -> list[str]:
+        return sorted({photo.person for photo in self.photos})
+
+    @property
     def people(self) -> NDArray[np.int64]:
         """Each row's person, numbered in the order of their labels."""
-        numbers = {label: at for at, label in enumerate(sorted({p.person for p in self.photos}))}
+        numbers = {label: at for at, label in enumerate(self.labels)}
         return np.array([numbers[photo.person] for photo in self.photos], np.int64)
 
     @property
@@ -71,14 +75,14 @@ def embed_photos(
     pipeline: Pipeline,
     cache_dir: Path | None,
     *,
-    degradation: str | None = None,
+    alteration: Alteration | None = None,
     face: NamedFace = "central",
     threads: int = 1,
     on_progress: Callable[[int], object] | None = None,
 ) -> PhotoEmbeddings:
     """`face` says which of several is the named one. `on_progress` is told of each further batch.
 
-    With one of degrade.DEGRADATIONS, the embeddings are those of a worse copy of each photo.
+    With an `alteration`, the embeddings are those of an altered copy of each photo.
     """
     kept: list[LabelledPhoto] = []
     passed_over: list[PassedOver] = []
@@ -86,12 +90,13 @@ def embed_photos(
     table = np.zeros((len(photos), 2 * pipeline.dimension + len(CUE_NAMES)), np.float32)
 
     def encode(job: _Job) -> Floats:
-        return _encode(job, pipeline, degradation, face)
+        return _encode(job, pipeline, alteration, face)
 
-    with open_cache(cache_dir, pipeline.fingerprint) as cache, ThreadPoolExecutor(threads) as pool:
+    name = f"{pipeline.fingerprint}.{pipeline.arithmetic}"
+    with open_cache(cache_dir, name) as cache, ThreadPoolExecutor(threads) as pool:
         remaining = iter(photos)
         while batch := list(itertools.islice(remaining, _PHOTOS_PER_THREAD * threads)):
-            read = [_read(photo, degradation, face) for photo in batch]
+            read = [_read(photo, alteration, face) for photo in batch]
             passed_over += [entry for entry in read if isinstance(entry, PassedOver)]
             jobs = [entry for entry in read if isinstance(entry, _Job)]
             known = {job.key: row for job in jobs if (row := cache.get(job.key)) is not None}
@@ -115,7 +120,9 @@ def embed_photos(
     return PhotoEmbeddings(kept, found, plain, mirrored, cues, quality, passed_over)
 
 
-def _read(photo: LabelledPhoto, degradation: str | None, face: NamedFace) -> _Job | PassedOver:
+def _read(
+    photo: LabelledPhoto, alteration: Alteration | None, face: NamedFace
+) -> _Job | PassedOver:
     try:
         with photo.path.open("rb") as file:
             content = file.read(min(photo.path.stat().st_size, MAX_PHOTO_BYTES + 1))
@@ -126,21 +133,24 @@ def _read(photo: LabelledPhoto, degradation: str | None, face: NamedFace) -> _Jo
         return PassedOver(str(photo.path), "it is not a photo in an accepted format")
     except InvalidInputError as error:
         return PassedOver(str(photo.path), error.detail)
-    settings = repr((photo.eyes, photo.is_crop, degradation, face, CUE_NAMES)).encode()
+    altered = alteration and alteration.__name__
+    settings = repr((photo.eyes, photo.is_crop, altered, face, CUE_NAMES)).encode()
     return _Job(photo, content, hashlib.sha256(settings + content).digest())
 
 
-def _encode(job: _Job, pipeline: Pipeline, degradation: str | None, choose: NamedFace) -> Floats:
+def _encode(
+    job: _Job, pipeline: Pipeline, alteration: Alteration | None, choose: NamedFace
+) -> Floats:
     """Plain embeddings, mirrored embeddings and cues, end to end; nothing if there is no face."""
     try:
         photo = open_photo(job.content)
         faces = pipeline.find(photo, choose=choose, eyes=job.photo.eyes, is_crop=job.photo.is_crop)
     except InvalidInputError:  # The service would refuse it too, so it counts as a failure.
         faces = []
-    if faces and degradation:
-        copy = degraded_copy(faces[0], degradation, np.random.default_rng(list(job.key)))
+    if faces and alteration:
+        copy = altered_copy(faces[0], alteration, np.random.default_rng(list(job.key)))
         faces = pipeline.find(open_photo(copy), choose="central")
     if not faces:
         return np.empty(0, np.float32)
-    plain, mirrored = (pipeline.encode(faces, mirror=mirror)[0] for mirror in (False, True))
+    plain, mirrored = pipeline.encode_both_ways(faces[0])
     return np.concatenate([plain, mirrored, faces[0].cues])

@@ -34,10 +34,10 @@ def default_cache_dir() -> Path:
 
 
 @contextmanager
-def open_cache(folder: Path | None, fingerprint: str) -> Iterator[FeatureCache]:
+def open_cache(folder: Path | None, name: str) -> Iterator[FeatureCache]:
     """With no folder, nothing is written to disk."""
     try:
-        with closing(sqlite3.connect(_file_in(folder, fingerprint), timeout=60)) as connection:
+        with closing(sqlite3.connect(_file_in(folder, name), timeout=60)) as connection:
             connection.execute("PRAGMA journal_mode = WAL")
             connection.execute("PRAGMA synchronous = NORMAL")
             connection.execute("CREATE TABLE IF NOT EXISTS faces (key BLOB PRIMARY KEY, numbers)")
@@ -49,10 +49,10 @@ def open_cache(folder: Path | None, fingerprint: str) -> Iterator[FeatureCache]:
         raise SetupError("unusable_cache", detail) from error
 
 
-def _file_in(folder: Path | None, fingerprint: str) -> Path | str:
+def _file_in(folder: Path | None, name: str) -> Path | str:
     if folder is None:
         return ":memory:"
     folder.mkdir(parents=True, exist_ok=True)
-    file = folder / f"{fingerprint}.v{_FORMAT_VERSION}.sqlite"
+    file = folder / f"{name}.v{_FORMAT_VERSION}.sqlite"
     file.touch(mode=0o600)  # Embeddings are biometric data.
     return file

@@ -26,6 +26,7 @@ class Row:
     path: str
     eyes: Eyes | None
     is_crop: bool
+    columns: dict[str, str]  # the cells of the further columns, by `column_name`
 
 
 def read_manifest(manifest: Path) -> list[Row]:
@@ -45,6 +46,10 @@ def read_manifest(manifest: Path) -> list[Row]:
     raise _refusal(manifest, "no header line names the columns person and path")
 
 
+def column_name(heading: str) -> str:
+    return re.sub(r"[\W_]+", "_", heading.lower()).strip("_")
+
+
 def _lines(manifest: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     try:
@@ -55,8 +60,8 @@ def _lines(manifest: Path, text: str, delimiter: str) -> Iterator[tuple[int, lis
 
 
 def _columns(manifest: Path, header: list[str]) -> dict[str, int]:
-    """Where each column is; nothing if this line is not the header."""
-    names = [re.sub(r"[\W_]+", "_", cell.lower()).strip("_") for cell in header]
+    """Where each column is, ours and any others; nothing if this line is not the header."""
+    names = [column_name(cell) for cell in header]
     columns = {}
     for column in _COLUMNS:
         found = [name for name in (column, *_OTHER_NAMES.get(column, ())) if name in names]
@@ -67,11 +72,12 @@ def _columns(manifest: Path, header: list[str]) -> dict[str, int]:
     for column, at in columns.items():
         if names.count(names[at]) > 1:
             raise _refusal(manifest, f"two columns are named {column}")
-    return columns
+    further = {name: at for at, name in enumerate(names) if name and at not in columns.values()}
+    return further | columns
 
 
 def _row(where: str, line: int, cells: list[str], columns: dict[str, int], delimiter: str) -> Row:
-    values = dict.fromkeys(_COLUMNS, "") | {
+    values = dict.fromkeys((*_COLUMNS, *columns), "") | {
         column: cells[at] for column, at in columns.items() if at < len(cells)
     }
     if "\n" in values["person"] + values["path"]:
@@ -82,7 +88,10 @@ def _row(where: str, line: int, cells: list[str], columns: dict[str, int], delim
     if any(values[column] for column in _EYE_COLUMNS):
         x1, y1, x2, y2 = (_pixels(where, name, values[name], delimiter) for name in _EYE_COLUMNS)
         eyes = (x1, y1), (x2, y2)
-    return Row(line, values["person"], values["path"], eyes, values["crop"].lower() in _YES)
+    further = {name: cell for name, cell in values.items() if name not in _COLUMNS}
+    return Row(
+        line, values["person"], values["path"], eyes, values["crop"].lower() in _YES, further
+    )
 
 
 def _pixels(where: str, column: str, text: str, delimiter: str) -> float:

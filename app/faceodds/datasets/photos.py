@@ -2,8 +2,8 @@
 
 import os
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from faceodds.datasets.manifest import Eyes, read_manifest
@@ -21,6 +21,7 @@ class LabelledPhoto:
     path: Path
     eyes: Eyes | None = None
     is_crop: bool = False
+    columns: Mapping[str, str] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)
@@ -105,11 +106,12 @@ def _from_manifest(manifest: Path) -> Iterator[LabelledPhoto | PassedOver]:
     for row in read_manifest(manifest):
         where = f"{manifest}, line {row.line}"
         path = _find_file(manifest.parent, row.path)
-        if not row.person:
+        label = _label(row.person)
+        if not label:
             yield PassedOver(where, "it names no person")
         elif path is None:
             yield PassedOver(where, f"there is no file {row.path!r}")
-        elif (photo := LabelledPhoto(_label(row.person), path, row.eyes, row.is_crop)) in seen:
+        elif (photo := LabelledPhoto(label, path, row.eyes, row.is_crop, row.columns)) in seen:
             yield PassedOver(where, "it repeats an earlier line")
         else:
             seen.add(photo)

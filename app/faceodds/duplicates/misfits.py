@@ -3,18 +3,20 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
 
 from faceodds.defaults import DEFAULT_MEASURE
-from faceodds.index.rows import Faces, Templates
-from faceodds_model.decision import default_false_match_rate, is_someone_else, pair_rates
+from faceodds.index.rows import Faces
+from faceodds_model.decision import genuine_leeway, is_match, is_someone_else, pair_rates
 from faceodds_model.model import Model
 
 
 def people_in_doubt(model: Model, block: Faces) -> Iterator[Faces]:
     """Each person of the block, bar the many whose faces all match their first."""
     _, starts, counts = np.unique(block.person_ids, return_index=True, return_counts=True)
-    matches = _match(model, block.templates, block.templates[np.repeat(starts, counts)])
+    firsts = block.templates[np.repeat(starts, counts)]
+    matches = is_match(pair_rates(model, DEFAULT_MEASURE, block.templates, firsts, None))
     in_doubt = ~np.logical_and.reduceat(matches, starts)
     for start, count in zip(starts[in_doubt], counts[in_doubt], strict=True):
         yield block[start : start + count]
@@ -23,23 +25,21 @@ def people_in_doubt(model: Model, block: Faces) -> Iterator[Faces]:
 def misfits_of(model: Model, person: Faces) -> dict[int, int]:
     """Each misfit's id, and the id of a face that it is at odds with.
 
-    Faces that match form a cluster, and the largest cluster is the person (of equals, the one
-    enrolled first). So two photos of an intruder cannot vouch for each other.
+    Faces cluster by average linkage, so that one lucky pair cannot chain two people together. The
+    largest cluster is the person (of equals, the one enrolled first). Any other is somebody else,
+    but a lone face is let off if enrollment would take it.
     """
     templates = person.templates
-    clusters = np.arange(len(person))  # each named by its first face
-    for face in range(1, len(person)):
-        earlier = templates[:face]
-        matches = _match(model, np.broadcast_to(templates[face], earlier.shape), earlier)
-        joined = np.append(clusters[:face][matches], face)
-        clusters[np.isin(clusters, joined)] = joined.min()
-    largest = np.bincount(clusters).argmax()
+    if len(person) < 2:
+        return {}
+    leeway = squareform(genuine_leeway(model, templates, templates), checks=False)
+    top = max(leeway.max(), 0)
+    clusters = fcluster(linkage(top - leeway, "average"), top, "distance")
+    sizes = np.bincount(clusters)[clusters]
+    first = sizes.argmax()
+    own = clusters == clusters[first]
     return {
-        person.face_ids.item(face): person.face_ids.item(largest)
-        for face in np.flatnonzero(clusters != largest)
-        if is_someone_else(model, templates[face], templates[clusters == largest])
+        person.face_ids.item(face): person.face_ids.item(first)
+        for face in np.flatnonzero(~own)
+        if sizes[face] > 1 or is_someone_else(model, templates[face], templates[own])
     }
-
-
-def _match(model: Model, first: Templates, second: Templates) -> NDArray[np.bool_]:
-    return pair_rates(model, DEFAULT_MEASURE, first, second, None) <= default_false_match_rate(1)

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 from faceodds.defaults import DEFAULT_MEASURE
 from faceodds.engine.gallery_cache import LiveGallery
 from faceodds.index.neighbours import Pairs
-from faceodds_model.decision import default_false_match_rate, pair_rates
+from faceodds_model.decision import default_false_match_rate, is_match, pair_rates
 from faceodds_model.model import Model
 
 # So that a page of groups has a bounded size, a larger group is listed in parts.
@@ -51,7 +51,7 @@ class PairJudge:
                 return np.zeros(0, PAIR)
             templates = faces.templates, others.templates
             rates = pair_rates(self._model, DEFAULT_MEASURE, *templates, cohort)
-            kept = np.flatnonzero(rates <= max_rate)
+            kept = np.flatnonzero(is_match(rates, max_rate))
             faces, others = faces[kept], others[kept]
         table = np.zeros(len(kept), PAIR)
         table["face_id"], table["other_face_id"] = faces.face_ids, others.face_ids

@@ -63,10 +63,9 @@ def prepare_enrollment(service: Service, caller: Caller, call: EnrollCall) -> Pe
             f"The face would attract strangers: it is {reasons}. Use a better photo",
             hint=Hint.SKIP_QUALITY,
         )
-    candidates, max_rate = search(service, gallery, probe.template, Scoring(), limit=2)
+    found = search(service, gallery, probe, Scoring(), limit=2)
     own = plain_spaces(call.person)
-    matches = (c for c in candidates if c.false_match_rate <= max_rate)
-    others = (c for c in matches if plain_spaces(c.person) != own)
+    others = (one for one, reason in found if not reason and plain_spaces(one.person) != own)
     return Pending(
         call=call.model_copy(update={"image": None, "embedding": None}),
         seen=seen,
@@ -78,7 +77,7 @@ def prepare_enrollment(service: Service, caller: Caller, call: EnrollCall) -> Pe
             photo_hash=_photo_hash(call),
         ),
         template=probe.template,
-        also_matches=next(others, None) if probe.usable else None,
+        also_matches=next(others, None),
     )
 
 

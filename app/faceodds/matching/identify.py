@@ -1,5 +1,7 @@
 """Who is this?"""
 
+from typing import NamedTuple
+
 from faceodds.access.caller import Caller
 from faceodds.access.gallery import OpenGallery
 from faceodds.calls import IdentifyCall, Scoring
@@ -8,11 +10,15 @@ from faceodds.engine.probes import Probe
 from faceodds.engine.service import Service
 from faceodds.faces.images.formats import has_more_frames
 from faceodds.matching.inputs import read_probes
-from faceodds.matching.scoring import check_measure, likeness_at
-from faceodds.results import Candidate, Identification, IdentifiedFace
-from faceodds.store.embeddings import Vector
+from faceodds.matching.scoring import check_measure, likeness_at, reason_against
+from faceodds.results import Candidate, Identification, IdentifiedFace, Reason
 from faceodds.store.faces import owners_of
 from faceodds_model.decision import is_close_call, rank_people
+
+
+class Found(NamedTuple):
+    candidate: Candidate
+    reason: Reason | None  # why they are no match
 
 
 def identify(service: Service, caller: Caller, call: IdentifyCall) -> Identification:
@@ -41,33 +47,37 @@ def identify_probes(
 def _identify_probe(
     service: Service, gallery: OpenGallery, probe: Probe, scoring: Scoring, limit: int
 ) -> IdentifiedFace:
-    def search_for(one: Probe) -> tuple[list[Candidate], float]:
+    def search_for(one: Probe) -> list[Found]:
         with service.metrics.timing("search"):
-            return search(service, gallery, one.template, scoring, limit)
+            return search(service, gallery, one, scoring, limit)
 
-    candidates, max_rate = search_for(probe)
+    found = search_for(probe)
+    calibration, people = service.model.calibration[scoring.measure], gallery.index.people
     # The mirror image would double every probe's cost, and changes only close calls.
     if (
         probe.face is not None
-        and candidates
-        and is_close_call(candidates[0].false_match_rate, gallery.index.people)
+        and found
+        and is_close_call(calibration, found[0].candidate.false_match_rate, people)
     ):
-        candidates, max_rate = search_for(*service.probes.of_faces([probe.face], mirror=True))
-    matched = probe.usable and candidates and candidates[0].false_match_rate <= max_rate
+        found = search_for(*service.probes.of_faces([probe.face], mirror=True))
+    reason = found[0].reason if found else "empty_gallery"
     return IdentifiedFace(
-        **vars(probe.seen), match=candidates[0] if matched else None, candidates=candidates
+        **vars(probe.seen),
+        match=None if reason else found[0].candidate,
+        reason=reason,
+        candidates=[one.candidate for one in found],
     )
 
 
 def search(
-    service: Service, gallery: LiveGallery, template: Vector, scoring: Scoring, limit: int
-) -> tuple[list[Candidate], float]:
-    """The best candidates, and the false-match rate that a match is held to."""
-    nearby = gallery.index.neighbourhood(template, limit, scoring.measure)
+    service: Service, gallery: LiveGallery, probe: Probe, scoring: Scoring, limit: int
+) -> list[Found]:
+    """The best candidates, best first."""
+    nearby = gallery.index.neighbourhood(probe.template, limit, scoring.measure)
     ranking = rank_people(
         service.model,
         scoring.measure,
-        template,
+        probe.template,
         nearby.templates,
         nearby.person_ids,
         gallery_people=nearby.gallery_people,
@@ -79,9 +89,11 @@ def search(
     with service.database.read() as connection:
         owners = owners_of(connection, face_ids)
     # The store has the last word: somebody deleted or suspended since the catch-up drops out.
-    candidates = [
-        Candidate(**vars(likeness_at(ranking, place)), **vars(owner))
+    return [
+        Found(
+            Candidate(**vars(likeness_at(ranking, place)), **vars(owner)),
+            reason_against(ranking, place, usable=probe.usable),
+        )
         for place, face_id in enumerate(face_ids)
         if (owner := owners.get(face_id))
     ]
-    return candidates, ranking.max_false_match_rate

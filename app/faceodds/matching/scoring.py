@@ -1,7 +1,7 @@
 """What identify, verify and compare share."""
 
 from faceodds.errors import InvalidInputError
-from faceodds.results import Likeness
+from faceodds.results import Likeness, Reason
 from faceodds_model.decision import Ranking
 from faceodds_model.model import Model
 
@@ -20,3 +20,16 @@ def likeness_at(ranking: Ranking, place: int) -> Likeness:
         false_match_rate=ranking.false_match_rates.item(place),
         extrapolated=ranking.extrapolated.item(place),
     )
+
+
+def reason_against(
+    ranking: Ranking, place: int, *, usable: bool, suspended: bool = False
+) -> Reason | None:
+    """Why the person at this place is no match. None means that they are one."""
+    if suspended:
+        return "suspended"
+    if not usable:
+        return "poor_quality"
+    if ranking.matches[place]:
+        return None
+    return "shared_traits" if ranking.held_back[place] else "not_alike"

@@ -10,7 +10,7 @@ from faceodds.engine.probes import Probe
 from faceodds.engine.service import Service
 from faceodds.errors import ConflictError, InvalidInputError, NotFoundError
 from faceodds.matching.inputs import read_one_probe
-from faceodds.matching.scoring import check_measure, likeness_at
+from faceodds.matching.scoring import check_measure, likeness_at, reason_against
 from faceodds.results import Comparison, Evidence, Explanation, Verdict, Verification
 from faceodds.store.embeddings import Vector, templates_of
 from faceodds.store.faces import faces_of, read_face
@@ -36,7 +36,7 @@ def verify(service: Service, caller: Caller, call: VerifyCall) -> Verification:
         raise ConflictError("person_has_no_faces", "That person has no faces to verify against.")
     probe = read_one_probe(service.probes, caller, call, call.face)
     verdict, closest = _judge(
-        model, probe, templates_of(model, faces), call, gallery, may_match=not person.suspended
+        model, probe, templates_of(model, faces), call, gallery, suspended=person.suspended
     )
     face_id = faces[closest].uuid
     gallery.record_decisions("verify", [(person.uuid, face_id, verdict.match)])
@@ -55,7 +55,7 @@ def verify_against_face(
             model, [f for f in faces_of(connection, person) if f.uuid == face_id]
         )
     verdicts = [
-        _judge(model, probe, template, Scoring(), gallery, may_match=not person.suspended)[0]
+        _judge(model, probe, template, Scoring(), gallery, suspended=person.suspended)[0]
         for probe in probes
     ]
     gallery.record_decisions("verify", [(person.uuid, face_id, one.match) for one in verdicts])
@@ -74,7 +74,7 @@ def compare(service: Service, caller: Caller, call: CompareCall) -> Comparison:
 
 def compare_probes(service: Service, probe: Probe, other: Probe, scoring: Scoring) -> Verdict:
     verdict, _ = _judge(
-        service.model, probe, other.template[None], scoring, None, may_match=other.usable
+        service.model, probe, other.template[None], scoring, None, usable=other.usable
     )
     service.metrics.decided("compare", matched=verdict.match)
     return verdict
@@ -87,7 +87,8 @@ def _judge(
     scoring: Scoring,
     gallery: LiveGallery | None,
     *,
-    may_match: bool,
+    usable: bool = True,
+    suspended: bool = False,
 ) -> tuple[Verdict, int]:
     """The verdict on one person's templates, and which of them is closest to the probe."""
     gallery_rate = gallery.max_false_match_rate if gallery else None
@@ -102,12 +103,14 @@ def _judge(
         limit=1,
         max_false_match_rate=scoring.max_false_match_rate or gallery_rate,
     )
+    reason = reason_against(ranking, 0, usable=usable and probe.usable, suspended=suspended)
     verdict = Verdict(
         **vars(probe.seen),
         **vars(likeness_at(ranking, 0)),
         model=model.name,
         measure=scoring.measure,
-        match=may_match and probe.usable and ranking.matched,
+        match=reason is None,
+        reason=reason,
         max_false_match_rate=ranking.max_false_match_rate,
     )
     return verdict, ranking.rows.item(0)

@@ -1,7 +1,7 @@
 """Refits a model's calibration on the user's own faces, and checks it on people it did not see."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from faceodds.modelling import card
 from faceodds.modelling.evaluate import encode, faces_of, sample_photos
 from faceodds.modelling.model_folder import prepare_destination, write_model
 from faceodds.modelling.photo_job import PhotoJob
+from faceodds.modelling.promise import needed_to_keep_promise, note_on_widening
 from faceodds.modelling.report_tables import Table, percent, with_interval
 from faceodds.process.progress import OnProgress
 from faceodds.settings import Settings
@@ -25,6 +26,7 @@ from faceodds.store.state import read_state
 from faceodds_model.evaluation.faces import Faces, Scored
 from faceodds_model.evaluation.open_set import identify_decisions
 from faceodds_model.evaluation.pairs import compare_decisions
+from faceodds_model.evaluation.promise import checked_gallery_size, widened
 from faceodds_model.measures.measure import DEFAULT_MEASURE
 from faceodds_model.model import NETWORK_FILE, Model
 from faceodds_model.training.recalibration import FEWEST_PEOPLE, refit_calibration
@@ -32,12 +34,19 @@ from faceodds_model.training.samples import Samples
 
 MOST_FACES = 4000
 _FACES_PER_PERSON = 20
-_LARGEST_CHECKED_GALLERY = 100
+
+
+@dataclasses.dataclass(frozen=True)
+class Check:
+    """How a fit to half of the people did on the other half."""
+
+    table: Table
+    note: str
 
 
 def calibrate_on_photos(
     source: ModelSource, photos: Path, output: Path, job: PhotoJob, seed: int, *, replace: bool
-) -> Table:
+) -> Check:
     listed = read_labelled_photos(photos)
     pipeline = pipeline_for(source, job.weights_dir, job.threads)
     prepare_destination(output, replace=replace)
@@ -45,7 +54,8 @@ def calibrate_on_photos(
     embeddings = encode(sample, job.extraction(pipeline), job.on_progress)
     job.note_passed_over(listed.passed_over + embeddings.passed_over)
     faces = faces_of(embeddings, source.model)
-    return _write_calibrated(source, faces, photos.resolve().name, output, seed, job.on_progress)
+    calibrated = calibrate(source.model, faces, embeddings.labels, seed, job.on_progress)
+    return _write(source, *calibrated, faces, photos.resolve().name, output)
 
 
 def calibrate_on_gallery(
@@ -56,19 +66,19 @@ def calibrate_on_gallery(
     seed: int,
     *,
     replace: bool,
-) -> Table:
+) -> Check:
     """With the store's own model, unless the settings name one."""
     with closing(open_database(settings, create=False)) as database:
         source = choose_model(settings, database)
         faces = gallery_faces(database, name, source.model, seed)
     prepare_destination(output, replace=replace)
-    return _write_calibrated(source, faces, f"the gallery {name}", output, seed, on_progress)
+    calibrated = calibrate(source.model, faces, None, seed, on_progress)
+    return _write(source, *calibrated, faces, f"the gallery {name}", output)
 
 
-def _write_calibrated(
-    source: ModelSource, faces: Faces, data: str, output: Path, seed: int, on_progress: OnProgress
-) -> Table:
-    model, check = calibrate(source.model, faces, seed, on_progress)
+def _write(
+    source: ModelSource, model: Model, check: Check, faces: Faces, data: str, output: Path
+) -> Check:
     model = dataclasses.replace(model, name=output.resolve().name)
     network = source.folder / NETWORK_FILE
     text = calibrated_card(model, check, data, faces, source.card)
@@ -90,8 +100,8 @@ def gallery_faces(database: Database, name: str, model: Model, seed: int) -> Fac
 
 
 def calibrate(
-    model: Model, faces: Faces, seed: int, on_progress: OnProgress
-) -> tuple[Model, Table]:
+    model: Model, faces: Faces, labels: Sequence[str] | None, seed: int, on_progress: OnProgress
+) -> tuple[Model, Check]:
     """The model fitted to all of the faces, and how a fit to half the people did on the rest."""
     rng = np.random.default_rng(seed)
     people = rng.permutation(np.unique(faces.people[faces.usable]))
@@ -106,24 +116,28 @@ def calibrate(
     halfway = _refitted(model, faces.take(fitted), rng)
     on_progress("Checking on the other half", 0, None)
     held_out = faces.take(~fitted)
-    before, after = (_observed(one, held_out, seed) for one in (model, halfway))
-    check = Table(
+    factors = needed_to_keep_promise(halfway, held_out, labels, seed)
+    before, after = (_observed(one, held_out, seed) for one in (model, widened(halfway, factors)))
+    table = Table(
         f"Promised and observed, on {len(np.unique(held_out.people)):,} people held out of the fit",
         ["Rate", "Promised", "Before", "After"],
         [[*old, new[-1]] for old, new in zip(before, after, strict=True)],
     )
     on_progress("Fitting on everybody", 0, None)
-    return _refitted(model, faces, rng), check
+    whole = widened(_refitted(model, faces, rng), factors)
+    further = needed_to_keep_promise(whole, faces, labels, seed)
+    return widened(whole, further), Check(table, note_on_widening(factors))
 
 
-def calibrated_card(model: Model, check: Table, data: str, faces: Faces, older: str | None) -> str:
+def calibrated_card(model: Model, check: Check, data: str, faces: Faces, older: str | None) -> str:
     blocks = [
         f"# Model card: {card.literal(model.name)}",
         f"`faceodds calibrate` refitted this model's calibration on {int(faces.usable.sum()):,} "
         f"faces from {card.literal(data)}. Its rates are meant for people and cameras like those, "
-        "and keep a smaller margin for any others. Scores are unchanged.",
-        f"## {check.title}",
-        card.table(check.heads, check.rows),
+        "and may not hold for others. Scores are unchanged.",
+        f"## {check.table.title}",
+        card.table(check.table.heads, check.table.rows),
+        check.note,
         "The card of the model that it was made from follows; its rates no longer apply.",
         older or "That model had no card.",
     ]
@@ -141,12 +155,12 @@ def _refitted(model: Model, faces: Faces, rng: np.random.Generator) -> Model:
         mirrored=np.repeat([False, True], count),
         cues=None,
     )
-    return dataclasses.replace(model, calibration=refit_calibration(model, samples, rng))
+    return refit_calibration(model, samples, rng)
 
 
 def _observed(model: Model, faces: Faces, seed: int) -> Iterator[list[str]]:
     scored = Scored(model, DEFAULT_MEASURE, faces)
-    size = min(len(np.unique(faces.people)) // 2, _LARGEST_CHECKED_GALLERY)
+    size = checked_gallery_size(faces)
     found = identify_decisions(scored, size, 1, np.random.default_rng(seed))
     named = f"Strangers named, gallery of {size}"
     for promise in found.promises:

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from faceodds.datasets.degrade import DEGRADATIONS
+from faceodds.datasets.alterations import ALTERATIONS
 from faceodds.modelling.report_tables import with_interval
 from faceodds_model.evaluation.faces import Faces, Scored
 from faceodds_model.evaluation.pairs import compare_decisions, tradeoff
@@ -17,15 +17,14 @@ from faceodds_model.training.settings import Settings
 from faceodds_model.training.train import Trained
 
 _MOST_PHOTOS_SCORED = 2000
+_NEEDED_TRAITS = ("children", "babies", *(kind for kind in ALTERATIONS if kind != "grey"))
 
 _LIMITS = """\
 - There is no liveness check: a printed photo, or a face on a screen, matches.
 - Identical twins will match each other, and close relatives are likelier to than strangers.
-- It was not measured on children, whose faces look more alike and change faster.
-- Error rates were not measured by sex, age, skin tone or origin. Face matchers usually err more on
-  groups that are rare in their training photos.
-- Rates hold for photos like those above. Check them on yours with `faceodds evaluate`, and refit
-  them with `faceodds calibrate`.
+- Face matchers usually err more on groups that are rare in their training photos.
+- Rates hold for photos like those above. Check them on yours, group by group, with
+  `faceodds evaluate --group-by`, and refit them with `faceodds calibrate`.
 - The files hold averages of the training faces' features, and directions in which they vary. With
   few people, these can reveal something of them: share the model as you would the photos."""
 
@@ -35,7 +34,7 @@ def model_card(
 ) -> str:
     """`data` and `figures` are Markdown: where the photos came from, and how the model did."""
     model, held_out = trained.model, trained.held_out
-    kinds = [kind for at, kind in enumerate(DEGRADATIONS, 1) if (samples.conditions == at).any()]
+    kinds = [kind for at, kind in enumerate(ALTERATIONS, 1) if (samples.conditions == at).any()]
     used = asdict(settings) | {"ridge": trained.ridge, "liu_p": trained.liu_p}
     counts = [
         ("Measures", *np.subtract(_counts(samples), _counts(held_out))),
@@ -46,9 +45,11 @@ def model_card(
         f"A faceodds model for the `{model.encoder}` encoder (`{model.encoder_fingerprint}`).",
         "## Data",
         data,
-        table(("Used for", "People", "Photos", "Degraded copies"), counts),
-        f"Kinds of degraded copy: {', '.join(kinds) or 'none'}.",
+        table(("Used for", "People", "Photos", "Altered copies"), counts),
+        f"Kinds of altered copy: {', '.join(kinds) or 'none'}.",
         "Settings: " + ", ".join(f"`{name}={value}`" for name, value in used.items()) + ".",
+        "## Shared traits",
+        _on_traits(model, kinds),
         "## Licences",
         table(("Part", "Licence"), model.licences.items()),
         "The terms of the training photos apply as well.",
@@ -60,14 +61,29 @@ def model_card(
     return "\n\n".join(blocks) + "\n"
 
 
-def held_out_figures(trained: Trained) -> str:
-    """True pairs missed by every measure, at each false-match rate that the pairs can show."""
+def _on_traits(model: Model, kinds: Sequence[str]) -> str:
+    known = list(dict.fromkeys((*model.layout.trait_names, *kinds)))
+    lacking = [name for name in _NEEDED_TRAITS if name not in known]
+    text = f"It allows for what two strangers share by these traits: {', '.join(known) or 'none'}."
+    if lacking:
+        text += (
+            f" **It has learned nothing of these: {', '.join(lacking)}.** Strangers who share one "
+            "of them may be named far more often than the rates say, unless they fill the gallery."
+        )
+    return text
+
+
+def held_out_faces(trained: Trained) -> Faces:
     held_out = trained.held_out
     rows = np.flatnonzero((held_out.conditions == 0) & held_out.mirrored)[:_MOST_PHOTOS_SCORED]
-    faces = Faces.of_templates(held_out.vectors[rows], held_out.people[rows])
+    return Faces.of_templates(held_out.vectors[rows], held_out.people[rows])
+
+
+def held_out_figures(model: Model, faces: Faces) -> str:
+    """True pairs missed by every measure, at each false-match rate that the pairs can show."""
     points = {
         name: tradeoff(measure.score(faces.mirrored, faces.mirrored), faces).fixed
-        for name, measure in trained.model.measures.items()
+        for name, measure in model.measures.items()
     }
     rates = [f"1 in {1 / point.false_match_rate:,.0f}" for point in next(iter(points.values()))]
     if not rates:
@@ -76,10 +92,10 @@ def held_out_figures(trained: Trained) -> str:
         [f"`{name}`", *(with_interval(at.missed) for at in fixed)] for name, fixed in points.items()
     ]
     return (
-        f"True pairs missed at each false-match rate, among {len(rows):,} held-out photos in which "
-        "a face was found, with 95% intervals. No measure was fitted on these people.\n\n"
+        f"True pairs missed at each false-match rate, among {len(faces):,} held-out photos in "
+        "which a face was found, with 95% intervals. No measure was fitted on these people.\n\n"
         + table(("Measure", *rates), lines)
-        + _at_the_default_rate(trained.model, faces)
+        + _at_the_default_rate(model, faces)
     )
 
 

@@ -3,11 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
+from faceodds.datasets.alterations import Alteration
 from faceodds.datasets.embeddings import PhotoEmbeddings
+from faceodds.datasets.manifest import column_name
 from faceodds.datasets.pairs_file import Pair, read_pairs
 from faceodds.datasets.photos import LabelledPhoto, PassedOver, read_labelled_photos
 from faceodds.engine.models import ModelSource, pipeline_for
@@ -16,6 +19,7 @@ from faceodds.modelling.photo_job import PhotoJob
 from faceodds.modelling.training_set import Extraction, albums_of
 from faceodds.process.progress import OnProgress, counting
 from faceodds_model.evaluation.faces import Faces, Scored
+from faceodds_model.evaluation.groups import GroupRates, group_rates
 from faceodds_model.evaluation.pairs import Folds, cross_validated
 from faceodds_model.evaluation.summary import Evaluation, evaluate, gallery_sizes
 from faceodds_model.model import Model
@@ -23,6 +27,7 @@ from faceodds_model.projector import Projector
 from faceodds_model.vectors import Flags, Floats, Integers
 
 _SAMPLED_PER_PERSON = 20
+_MOST_GROUPS = 50
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,7 @@ class Protocol:
     faces_each: int
     max_photos: int
     seed: int
+    group_by: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -47,12 +53,23 @@ class PhotoCounts:
 
 
 @dataclass(frozen=True)
+class Group:
+    """The photos that have this `value` in this `column` of the manifest."""
+
+    column: str
+    value: str
+    measure: str
+    rates: GroupRates
+
+
+@dataclass(frozen=True)
 class Report:
     model: str
     fingerprint: str
     protocol: Protocol
     photos: PhotoCounts
     evaluations: list[Evaluation]
+    groups: list[Group]
     folds: dict[str, Folds]
     no_face: list[str]
     passed_over: list[PassedOver]
@@ -79,6 +96,7 @@ def evaluate_model(
     """`before_encoding` is called once the inputs are known to be good."""
     listed = read_labelled_photos(folder)
     pairs = read_pairs(pairs_file, listed.photos) if pairs_file else []
+    _check_columns(listed.photos, protocol.group_by)
     pipeline = pipeline_for(source, job.weights_dir, job.threads)
     before_encoding()
     model, photos, extraction = source.model, listed.photos, job.extraction(pipeline)
@@ -90,12 +108,18 @@ def evaluate_model(
     faces = everyone.take(rows)
     _check_testable(faces, protocol.faces_each)
 
-    evaluations, folds = [], {}
+    evaluations, groups, folds = [], [], {}
+    tested_photos = list(compress(embeddings.photos, rows))
     sizes = gallery_sizes(faces, protocol.faces_each)
     for done, name in enumerate(protocol.measures):
         job.on_progress("Scoring", done, len(protocol.measures))
         scored = Scored(model, name, faces)
         evaluations.append(evaluate(scored, sizes, protocol.faces_each, protocol.seed))
+        for column in protocol.group_by:
+            values = np.array([photo.columns[column_name(column)] for photo in tested_photos])
+            for value in np.unique(values).tolist():
+                rates = group_rates(scored, values == value, protocol.faces_each, protocol.seed)
+                groups.append(Group(column, value, name, rates))
         if pairs:
             score = model.measures[name].score_pairs
             folds[name] = cross_validated(*pair_scores(score, everyone, embeddings.photos, pairs))
@@ -112,7 +136,7 @@ def evaluate_model(
     no_face = [str(embeddings.photos[row].path) for row in np.flatnonzero(~embeddings.found)]
     passed_over = listed.passed_over + embeddings.passed_over
     job.note_passed_over(passed_over)
-    results = evaluations, folds, no_face, passed_over
+    results = evaluations, groups, folds, no_face, passed_over
     return Report(model.name, model.fingerprint, protocol, counts, *results)
 
 
@@ -130,10 +154,10 @@ def encode(
     photos: Sequence[LabelledPhoto],
     extraction: Extraction,
     on_progress: OnProgress,
-    degradation: str | None = None,
+    alteration: Alteration | None = None,
 ) -> PhotoEmbeddings:
     advance = counting(on_progress, "Encoding photos", len(photos))
-    return extraction.embed(photos, degradation, advance)
+    return extraction.embed(photos, alteration, advance)
 
 
 def faces_of(embeddings: PhotoEmbeddings, model: Model | Projector) -> Faces:
@@ -166,6 +190,18 @@ def pair_scores(
         np.array([pair.same for pair in pairs]),
         np.array([pair.fold for pair in pairs]),
     )
+
+
+def _check_columns(photos: Sequence[LabelledPhoto], wanted: Sequence[str]) -> None:
+    for column in wanted:
+        if column_name(column) not in photos[0].columns:
+            present = ", ".join(photos[0].columns) or "none: it takes a manifest that has one"
+            detail = f"There is no column {column!r} to group by. Further columns: {present}."
+            raise InvalidInputError("unknown_column", detail)
+        values = {photo.columns[column_name(column)] for photo in photos}
+        if len(values) > _MOST_GROUPS:
+            detail = f"The column {column!r} has over {_MOST_GROUPS} different values."
+            raise InvalidInputError("too_many_groups", detail)
 
 
 def _check_testable(faces: Faces, faces_each: int) -> None:

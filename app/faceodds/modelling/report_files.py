@@ -12,7 +12,13 @@ from pathlib import Path
 
 from faceodds.errors import InvalidInputError, os_errors_as
 from faceodds.modelling.evaluate import Report
-from faceodds.modelling.report_tables import Table, summary_of, tables_of
+from faceodds.modelling.report_tables import (
+    Table,
+    broken_promises,
+    summary_of,
+    tables_of,
+    verdict_on,
+)
 from faceodds.process.files import check_writable
 
 JSON_FILE, HTML_FILE = "report.json", "report.html"
@@ -45,7 +51,11 @@ def prepare_folder(folder: Path) -> None:
 
 
 def write_report(folder: Path, report: Report) -> None:
-    content = json.dumps({"format": _FORMAT_VERSION, **asdict(report)}, indent=1, allow_nan=False)
+    content = json.dumps(
+        {"format": _FORMAT_VERSION, **asdict(report), "broken_promises": broken_promises(report)},
+        indent=1,
+        allow_nan=False,
+    )
     page = "\n".join(_page(report))
     with _writing(folder):
         (folder / JSON_FILE).write_text(content, "utf-8")
@@ -56,6 +66,7 @@ def write_report(folder: Path, report: Report) -> None:
 def _page(report: Report) -> Iterator[str]:
     yield _HEAD
     yield f"<p>{escape(summary_of(report))}</p>"
+    yield from (f"<p><strong>{escape(line)}</strong></p>" for line in verdict_on(report))
     yield from map(_table, tables_of(report))
     yield "<h2>Plots</h2>"
     yield from _plots(report) if can_plot() else [f"<p>{PLOTS_HINT}</p>"]

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
-from faceodds.modelling.evaluate import Report
+from faceodds.modelling.evaluate import Group, Report
+from faceodds_model.evaluation.groups import GroupRates
 from faceodds_model.evaluation.pairs import Decisions
+from faceodds_model.evaluation.promise import TOLERANCE, Breach, breaches
 from faceodds_model.evaluation.rates import Share
 
 
@@ -76,16 +78,67 @@ def tables_of(report: Report) -> Iterator[Table]:
             for result in one.identify
         ],
     )
-    rows = []
-    for one in evaluations:
-        rows.append(_decisions(one.measure, "compare", one.compare))
-        rows += [_decisions(one.measure, f"verify, {n} people", d) for n, d in one.verify.items()]
     yield Table(
         "Compare and verify at the default rate of 0.01%",
         ["Measure", "Call", "Strangers accepted", "True pairs missed"],
-        rows,
+        [
+            [one.measure, call, *_errors(decisions)]
+            for one in evaluations
+            for call, decisions in one.pair_calls.items()
+        ],
+    )
+    if report.groups:
+        yield Table(
+            "By group, with strangers of the same group",
+            ["Measure", "Group", "Call", "Strangers accepted", "Missed"],
+            [
+                [group.measure, _name(group), *row]
+                for group in report.groups
+                for row in _group_rows(group.rates)
+            ],
+        )
+
+
+def broken_promises(report: Report) -> list[str]:
+    """A sentence for each rate that came out too far above what was promised."""
+    found = [
+        in_words(one.measure, breach)
+        for one in report.evaluations
+        for breach in breaches(one.identify, one.pair_calls)
+    ]
+    for group in report.groups:
+        rates = group.rates
+        searches = filter(None, (rates.alone, rates.as_minority))
+        for breach in breaches(searches, {"compare": rates.compare}):
+            found.append(in_words(f"{group.measure}, for {_name(group)}", breach))
+    return found
+
+
+def verdict_on(report: Report) -> list[str]:
+    if broken := broken_promises(report):
+        advice = "Look for one person under two labels. If there is none, run `faceodds calibrate`."
+        return ["The promise does NOT hold on these photos.", *broken, advice]
+    return [f"The promise holds on these photos: no rate is over {TOLERANCE:g} times its limit."]
+
+
+def in_words(measure: str, breach: Breach) -> str:
+    return (
+        f"With {measure}, {breach.call} accepted {with_interval(breach.observed)} of strangers, "
+        f"against a promise of {percent(breach.promised)}."
     )
 
 
-def _decisions(measure: str, call: str, decisions: Decisions) -> list[str]:
-    return [measure, call, with_interval(decisions.accepted), with_interval(decisions.missed)]
+def _name(group: Group) -> str:
+    return f"{group.column} = {group.value or '(empty)'}"
+
+
+def _group_rows(rates: GroupRates) -> Iterator[list[str]]:
+    yield [f"compare, {rates.photos:,} photos", *_errors(rates.compare)]
+    for how, found in (("all", rates.alone), ("a fifth", rates.as_minority)):
+        if found:
+            errors = map(with_interval, (found.strangers_named, found.missed))
+            yield [f"identify among {found.people}, {how} of the group", *errors]
+
+
+def _errors(decisions: Decisions) -> list[str]:
+    return [with_interval(decisions.accepted), with_interval(decisions.missed)]

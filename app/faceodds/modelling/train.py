@@ -1,10 +1,11 @@
 """From labelled photos to a model's folder."""
 
+import dataclasses
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from faceodds.datasets.degrade import DEGRADATIONS
+from faceodds.datasets.alterations import ALTERATIONS, COVERINGS
 from faceodds.datasets.photos import read_labelled_photos
 from faceodds.errors import InvalidInputError
 from faceodds.faces.encoders.registry import load_pipeline
@@ -13,8 +14,11 @@ from faceodds.faces.pipeline import Pipeline
 from faceodds.modelling import card
 from faceodds.modelling.model_folder import prepare_destination, write_model
 from faceodds.modelling.photo_job import PhotoJob
+from faceodds.modelling.promise import needed_to_keep_promise, note_on_widening
 from faceodds.modelling.training_set import albums_of, build_training_set
 from faceodds_model.errors import ModelError
+from faceodds_model.evaluation.promise import widened
+from faceodds_model.model import shipped_for
 from faceodds_model.training.fit import Source
 from faceodds_model.training.settings import Settings
 from faceodds_model.training.train import check_enough_people, train_model
@@ -45,7 +49,7 @@ def train(
         listed.photos,
         job.extraction(pipeline),
         photos_per_person=photos_per_person,
-        degradations=DEGRADATIONS if degrade and settings.preset != "paper" else (),
+        alterations=list(ALTERATIONS) if degrade and settings.preset != "paper" else (),
         on_progress=job.on_progress,
     )
     job.note_passed_over(gathered.passed_over)
@@ -56,8 +60,13 @@ def train(
             source_of(pipeline),
             settings,
             lambda step: job.on_progress(step, 0, None),
+            donor=shipped_for(pipeline.name, pipeline.fingerprint),
         )
-    figures = card.held_out_figures(trained)
+    job.on_progress("Checking the promise", 0, None)
+    faces = card.held_out_faces(trained)
+    factors = needed_to_keep_promise(trained.model, faces, gathered.labels, settings.seed)
+    trained = dataclasses.replace(trained, model=widened(trained.model, factors))
+    figures = f"{card.held_out_figures(trained.model, faces)}\n\n{note_on_widening(factors)}"
     data = (
         f"The photos of {card.literal(photos.resolve().name)}, labelled by whoever supplied them."
     )
@@ -68,7 +77,13 @@ def train(
 
 def source_of(pipeline: Pipeline) -> Source:
     return Source(
-        pipeline.name, pipeline.fingerprint, pipeline.licences, pipeline.spaces, CUE_NAMES
+        pipeline.name,
+        pipeline.fingerprint,
+        pipeline.licences,
+        pipeline.spaces,
+        CUE_NAMES,
+        tuple(ALTERATIONS),
+        tuple(COVERINGS),
     )
 
 

@@ -1,4 +1,4 @@
-"""Labelled photos to training rows: each photo plain, mirrored, and in worse copies."""
+"""Labelled photos to training rows: each photo plain, mirrored, and in altered copies."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from faceodds.datasets.degrade import DEGRADATIONS
+from faceodds.datasets.alterations import ALTERATIONS, Alteration
 from faceodds.datasets.embeddings import PhotoEmbeddings, embed_photos
 from faceodds.datasets.photos import LabelledPhoto, PassedOver
 from faceodds.defaults import NamedFace
@@ -17,10 +17,10 @@ from faceodds.process.progress import OnProgress, counting
 from faceodds_model.training.samples import Samples
 
 _PHOTOS_AT_ONCE = 256
-_MOST_DEGRADED_PHOTOS = 2000
+_MOST_ALTERED_PHOTOS = 1200
 # Embeddings as wide as pixels are held in half precision and get fewer copies, to fit in memory.
 _WIDE = 10_000
-_MOST_DEGRADED_WIDE_PHOTOS = 200
+_MOST_ALTERED_WIDE_PHOTOS = 100
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,10 @@ class Extraction:
     def embed(
         self,
         photos: Sequence[LabelledPhoto],
-        degradation: str | None,
+        alteration: Alteration | None,
         advance: Callable[[int], None],
     ) -> PhotoEmbeddings:
-        return embed_photos(photos, **vars(self), degradation=degradation, on_progress=advance)
+        return embed_photos(photos, **vars(self), alteration=alteration, on_progress=advance)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ def build_training_set(
     extraction: Extraction,
     *,
     photos_per_person: int,
-    degradations: Sequence[str],
+    alterations: Sequence[str],
     on_progress: OnProgress,
 ) -> TrainingSet:
     """Each person's first photos, so that nobody outweighs the rest, and copies of the first two.
@@ -77,8 +77,8 @@ def build_training_set(
     dimension = extraction.pipeline.dimension
     originals = [photo for album in albums.values() for photo in album[:photos_per_person]]
     copied = [photo for album in albums.values() if len(album) > 1 for photo in album[:2]]
-    del copied[_MOST_DEGRADED_WIDE_PHOTOS if dimension > _WIDE else _MOST_DEGRADED_PHOTOS :]
-    total = len(originals) + len(degradations) * len(copied)
+    del copied[_MOST_ALTERED_WIDE_PHOTOS if dimension > _WIDE else _MOST_ALTERED_PHOTOS :]
+    total = len(originals) + len(alterations) * len(copied)
 
     vectors = np.empty((2 * total, dimension), storage_type(dimension))
     cues = np.empty((2 * total, len(CUE_NAMES)), np.float32)
@@ -88,11 +88,12 @@ def build_training_set(
     passed_over: list[PassedOver] = []
     advance = counting(on_progress, "Encoding photos", total)
 
-    for kind in (None, *degradations):
-        condition = DEGRADATIONS.index(kind) + 1 if kind else 0
+    for kind in (None, *alterations):
+        condition = list(ALTERATIONS).index(kind) + 1 if kind else 0
         chosen = copied if kind else originals
         for start in range(0, len(chosen), _PHOTOS_AT_ONCE):  # so that none is held twice
-            embeddings = extraction.embed(chosen[start : start + _PHOTOS_AT_ONCE], kind, advance)
+            some = chosen[start : start + _PHOTOS_AT_ONCE]
+            embeddings = extraction.embed(some, ALTERATIONS[kind] if kind else None, advance)
             passed_over += [] if kind else [*embeddings.passed_over, *_unusable(embeddings)]
             for at in np.flatnonzero(embeddings.usable).tolist():
                 photo, rows = embeddings.photos[at], slice(len(marks), len(marks) + 2)

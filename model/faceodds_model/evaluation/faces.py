@@ -1,12 +1,11 @@
 """The faces under test, and their scores against each other."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
 
-from faceodds_model.calibration import Scale
-from faceodds_model.decision import scale_for
+from faceodds_model.calibration import ScoreCalibration
 from faceodds_model.model import Model
 from faceodds_model.vectors import Flags, Integers, Singles
 
@@ -48,10 +47,9 @@ class Scored:
     measure: str
     faces: Faces
 
-    @cached_property
-    def scale(self) -> Scale:
-        found = self.faces.mirrored[self.faces.found]
-        return scale_for(self.model, self.measure, found)
+    @property
+    def calibration(self) -> ScoreCalibration:
+        return self.model.calibration[self.measure]
 
     @cached_property
     def searched(self) -> Singles:
@@ -60,6 +58,20 @@ class Scored:
     @cached_property
     def compared(self) -> Singles:
         return self.model.measures[self.measure].score(self.faces.mirrored, self.faces.mirrored)
+
+    def take(self, rows: Flags) -> "Scored":
+        return Scored(self.model, self.measure, self.faces.take(rows))
+
+    def recalibrated(self, model: Model) -> "Scored":
+        return self._with_our_scores(replace(self, model=model))
+
+    def with_roles(self, faces: Faces) -> "Scored":
+        """The same faces, with other probes and references among them."""
+        return self._with_our_scores(replace(self, faces=faces))
+
+    def _with_our_scores(self, other: "Scored") -> "Scored":
+        vars(other).update(searched=self.searched, compared=self.compared)
+        return other
 
 
 def pair_masks(faces: Faces) -> tuple[Flags, Flags]:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from faceodds_model import decision, standing
-from faceodds_model.calibration import Doubles
+from faceodds_model import decision, normalisation
 from faceodds_model.evaluation.faces import Faces, Scored
-from faceodds_model.vectors import Flags, Integers
+from faceodds_model.vectors import Doubles, Flags, Integers
 
 # Strangers tried against one gallery. More galleries tell more than more strangers do.
 _STRANGERS_PER_GALLERY = 1000
@@ -34,7 +33,7 @@ class Searches:
     """A gallery's answer to each of its probes. Arrays are (probes, people in the gallery)."""
 
     scores: Doubles
-    standings: Doubles
+    normalised: Doubles
     is_own: Flags
     usable: Flags  # (probes,)
 
@@ -45,11 +44,22 @@ def enrollable_people(faces: Faces, faces_each: int) -> Integers:
 
 
 def draw_galleries(
-    faces: Faces, size: int, faces_each: int, count: int, rng: np.random.Generator
+    faces: Faces,
+    size: int,
+    faces_each: int,
+    count: int,
+    rng: np.random.Generator,
+    minority: int = 0,
 ) -> Iterator[Gallery]:
+    """With a `minority`, just so many of the people are among those who have probes."""
     candidates = enrollable_people(faces, faces_each)
+    pools = [(candidates, size)]
+    if minority:
+        probed = np.isin(candidates, faces.people[faces.probes])
+        pools = [(candidates[probed], minority), (candidates[~probed], size - minority)]
     for _ in range(count):
-        chosen = np.isin(faces.people, rng.choice(candidates, size, replace=False))
+        drawn = [rng.choice(pool, wanted, replace=False) for pool, wanted in pools]
+        chosen = np.isin(faces.people, np.concatenate(drawn))
         offered = rng.permutation(np.flatnonzero(chosen & faces.references))
         offered = offered[np.argsort(faces.people[offered], kind="stable")]
         owners = faces.people[offered]
@@ -68,16 +78,18 @@ def draw_galleries(
 
 
 def search(scored: Scored, gallery: Gallery, *, mirror: bool) -> Searches:
-    faces, scale, probes = scored.faces, scored.scale, gallery.probes
+    faces, calibration, probes = scored.faces, scored.calibration, gallery.probes
     scores = (scored.compared if mirror else scored.searched)[np.ix_(probes, gallery.rows)]
     templates = (faces.mirrored if mirror else faces.plain)[probes]
-    deviates = standing.pair_deviates(scale, scores, templates, faces.mirrored[gallery.rows])
+    z = normalisation.z_scores(
+        calibration, scores, templates[:, None], faces.mirrored[gallery.rows]
+    )
     sampled = faces.mirrored[gallery.rows[gallery.cohort]]
     cohort = gallery.cohort[decision.distinct_faces(scored.model, sampled)]
-    fused = standing.fuse_faces(deviates, gallery.starts)
+    fused = normalisation.fuse_faces(calibration, z, gallery.starts)
     return Searches(
-        standing.person_scores(scale, scores, gallery.starts),
-        standing.standings_of(fused, deviates[:, cohort], scale.margin),
+        normalisation.person_scores(calibration, scores, gallery.starts),
+        normalisation.t_norm(calibration, fused, z[:, cohort]),
         faces.people[probes, None] == faces.people[gallery.rows[gallery.starts]],
         faces.usable[probes],
     )

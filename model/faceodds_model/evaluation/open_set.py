@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from faceodds_model import decision, standing
+from faceodds_model import decision, normalisation
 from faceodds_model.evaluation.faces import Scored
 from faceodds_model.evaluation.galleries import Gallery, draw_galleries, search
 from faceodds_model.evaluation.pairs import Decisions
@@ -48,14 +48,20 @@ def identify_decisions(
     faces_each: int,
     rng: np.random.Generator,
     fewest_galleries: int = _FEWEST_GALLERIES,
+    minority: int = 0,
 ) -> OpenSet:
-    galleries = _galleries(scored, size, faces_each, rng, fewest_galleries)
+    count = _gallery_count(scored, size, fewest_galleries)
+    galleries = list(draw_galleries(scored.faces, size, faces_each, count, rng, minority))
+    return open_set_of(scored, galleries, size, faces_each)
+
+
+def open_set_of(scored: Scored, galleries: list[Gallery], size: int, faces_each: int) -> OpenSet:
     answers = [_answers(scored, gallery) for gallery in galleries]
     rows = np.concatenate([gallery.probes for gallery in galleries])
     own = np.concatenate([np.arange(len(g.probes)) < len(g.own) for g in galleries])
     table = np.concatenate(answers, axis=1)
     rates, probabilities, right = table[0], table[2], table[3] > 0
-    matched = rates <= table[1]
+    matched = decision.is_match(rates, table[1])
 
     def share(events: Flags, among: Flags) -> Share | None:
         return _share_by_photo(scored, rows[among], events[among], 1)
@@ -68,19 +74,22 @@ def identify_decisions(
         strangers_named=share(matched, ~own),
         missed=share(~(matched & right), own),
         misnamed=share(matched & ~right, own),
-        promises=[Promise(rate, share(rates <= rate, ~own)) for rate in PROMISED_RATES],
+        promises=[
+            Promise(rate, share(decision.is_match(rates, rate), ~own)) for rate in PROMISED_RATES
+        ],
         reliability=reliability(probabilities, right, own),
     )
 
 
 def verify_decisions(scored: Scored, size: int, rng: np.random.Generator) -> Decisions:
     """Every probe claims to be each person of the gallery in turn."""
-    galleries = _galleries(scored, size, 1, rng, _FEWEST_GALLERIES)
+    count = _gallery_count(scored, size, _FEWEST_GALLERIES)
+    galleries = list(draw_galleries(scored.faces, size, 1, count, rng))
     wrong, claims, missed = [], [], []
     for gallery in galleries:
         found = search(scored, gallery, mirror=True)
-        rates = standing.comparison_rates(scored.scale, found.standings)
-        accepted = (rates <= decision.default_false_match_rate(1)) & found.usable[:, None]
+        rates = normalisation.comparison_rates(scored.calibration, found.normalised)
+        accepted = decision.is_match(rates) & found.usable[:, None]
         wrong.append((accepted & ~found.is_own).sum(axis=1))
         claims.append((~found.is_own).sum(axis=1))
         missed.append(~(accepted & found.is_own)[: len(gallery.own)].any(axis=1))
@@ -92,18 +101,15 @@ def verify_decisions(scored: Scored, size: int, rng: np.random.Generator) -> Dec
     )
 
 
-def _galleries(
-    scored: Scored, size: int, faces_each: int, rng: np.random.Generator, fewest: int
-) -> list[Gallery]:
+def _gallery_count(scored: Scored, size: int, fewest: int) -> int:
     enrollments = min(_ENROLLMENTS_EACH * len(np.unique(scored.faces.people)), _MOST_ENROLLMENTS)
-    count = min(max(enrollments // size, fewest), _MOST_GALLERIES)
-    return list(draw_galleries(scored.faces, size, faces_each, count, rng))
+    return min(max(enrollments // size, fewest), _MOST_GALLERIES)
 
 
 def _answers(scored: Scored, gallery: Gallery) -> Floats:
     """As in the service, a close call is searched for again, with its mirror image averaged in."""
     answers = _first_candidates(scored, gallery, mirror=False)
-    close = decision.is_close_call(answers[0], len(gallery.starts))
+    close = decision.is_close_call(scored.calibration, answers[0], len(gallery.starts))
     again = replace(gallery, own=gallery.probes[close], strangers=gallery.strangers[:0])
     answers[:, close] = _first_candidates(scored, again, mirror=True)
     return answers
@@ -118,9 +124,11 @@ def _first_candidates(scored: Scored, gallery: Gallery, *, mirror: bool) -> Floa
         found = search(scored, gallery, mirror=mirror)
         rows = np.flatnonzero(found.usable)
         first = rows, found.scores.argmax(axis=1)[rows]
-        rates = standing.comparison_rates(scored.scale, found.standings[first])
-        answers[0, rows] = standing.search_rates(rates, people)
-        answers[2, rows] = standing.probabilities_of(scored.scale, found.standings, people)[first]
+        rates = normalisation.comparison_rates(scored.calibration, found.normalised[first])
+        answers[0, rows] = normalisation.search_rates(rates, people)
+        answers[2, rows] = normalisation.probabilities_of(
+            scored.calibration, found.normalised, people
+        )[first]
         answers[3, rows] = found.is_own[first]
     return answers
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from faceodds_model import standing
-from faceodds_model.decision import default_false_match_rate
+from faceodds_model.decision import is_match
 from faceodds_model.evaluation.faces import Faces, Scored, pair_masks
 from faceodds_model.evaluation.rates import Share, fold_accuracies, share_of, thresholds_at
+from faceodds_model.normalisation import comparison_rates, t_norm, z_scores
 from faceodds_model.vectors import Flags, Floats, Integers
 
 FIXED_RATES = (1e-2, 1e-3, 1e-4, 1e-5)
@@ -74,11 +74,9 @@ def compare_decisions(scored: Scored) -> Decisions:
     same, different = pair_masks(faces)
     accepted = faces.usable[:, None] & faces.usable
     for start in range(0, len(faces), _ROWS_AT_ONCE):
-        rows, scale = slice(start, start + _ROWS_AT_ONCE), scored.scale
-        templates = faces.mirrored[rows], faces.mirrored
-        deviates = standing.pair_deviates(scale, scored.compared[rows], *templates)
-        standings = standing.standings_of(deviates, deviates[:, :0], scale.margin)
-        accepted[rows] &= standing.comparison_rates(scale, standings) <= default_false_match_rate(1)
+        rows, calibration = slice(start, start + _ROWS_AT_ONCE), scored.calibration
+        z = z_scores(calibration, scored.compared[rows], faces.mirrored[rows, None], faces.mirrored)
+        accepted[rows] &= is_match(comparison_rates(calibration, t_norm(calibration, z, z[:, :0])))
     return Decisions(
         _share_among(accepted, different, faces.people), _share_among(~accepted, same, faces.people)
     )

@@ -28,6 +28,11 @@ class Evaluation:
     verify: dict[int, Decisions]
     identify: list[OpenSet]
 
+    @property
+    def pair_calls(self) -> dict[str, Decisions]:
+        verified = {f"verify, {size} people": one for size, one in self.verify.items()}
+        return {"compare": self.compare, **verified}
+
 
 def gallery_sizes(faces: Faces, faces_each: int) -> list[int]:
     """The usual sizes, as far as there are people for them."""

@@ -49,6 +49,7 @@ class Spaces:
 
     def distances(self, a: Floats, b: Floats) -> Floats:
         weights = self.weights[:, None, None]
+        a, b = a[..., : weights.shape[-1]], b[..., : weights.shape[-1]]
         weighted = weights * a
         inner = np.vecdot(weighted, b)
         first, second = np.vecdot(weighted, a), np.vecdot(weights, b * b)
@@ -64,7 +65,7 @@ class Spaces:
 
 @dataclass(frozen=True, eq=False)
 class Extremes:
-    """The higher (sign 1) or the lower (sign -1) of two faces' values of a trait or a cue."""
+    """The higher (sign 1) or the lower (sign -1) of two faces' lengths or values of a cue."""
 
     names: tuple[str, ...]
     columns: Integers

@@ -14,19 +14,30 @@ from faceodds_model.training.projection import ProjectorFit
 from faceodds_model.training.samples import Samples
 from faceodds_model.training.settings import Settings
 from faceodds_model.training.tuning import CrossValidation, best_liu_p
+from faceodds_model.vectors import Flags
 
 Report = Callable[[str], None]
 
 
 @dataclass(frozen=True)
 class Source:
-    """What gave the features. `spaces` are runs of columns that each describe one aspect."""
+    """What gave the features. `spaces` are runs of columns that each describe one aspect.
+
+    `conditions` names the kinds of altered copy, which samples number from 1. Those that are
+    `hiding` part of the face teach only traits, or the measures would learn to ignore that part.
+    """
 
     encoder: str = "arrays"
     fingerprint: str = ""
     licences: Mapping[str, str] = field(default_factory=dict)
     spaces: Mapping[str, slice] = field(default_factory=dict)
     cue_names: tuple[str, ...] = ()
+    conditions: tuple[str, ...] = ()
+    hiding: tuple[str, ...] = ()
+
+    def shows_whole_face(self, samples: Samples) -> Flags:
+        hidden = [self.conditions.index(name) + 1 for name in self.hiding]
+        return ~np.isin(samples.conditions, hidden)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from faceodds_model.layout import TRAIT_NAMES, Layout
+from faceodds_model.layout import Layout
 from faceodds_model.measures.elementary import SPACE_FORMS, Extremes, Pool, Projections, Spaces
 from faceodds_model.measures.optimal import Optimal
 from faceodds_model.measures.tables import Tables
@@ -38,7 +38,7 @@ _PAPER_RIDGE = 1e-4
 
 
 def fit_pooled(layout: Layout, pairs: Pairs, repeated_people: int, photos: int) -> Optimal:
-    """`optimal`: whole-space distances, the leading projections, traits and cues in one pool."""
+    """`optimal`: whole-space distances, the leading projections, length and cues in one pool."""
     spaces, projections, extremes = _spaces(layout), _axes(layout), _extremes(layout)
     pool = Pool((spaces, projections, extremes))
     measured = [pairs.distances(family) for family in pool.families]
@@ -127,8 +127,8 @@ def _axes(layout: Layout) -> Projections:
 
 
 def _extremes(layout: Layout) -> Extremes:
-    columns = np.delete(np.arange(layout.coordinates, layout.width), len(TRAIT_NAMES))
-    values = (*TRAIT_NAMES, *layout.cue_names)
+    values = layout.quality_columns
+    columns = np.array(list(values.values()))
     names = tuple(f"{side} {value}" for value in values for side in ("lower", "higher"))
     return Extremes(names, columns.repeat(2), np.tile(np.array([-1, 1], np.float32), len(columns)))
 

@@ -1,4 +1,4 @@
-"""Fits the projector: discriminant features, a block for each feature space, and the traits."""
+"""Fits the projector: discriminant features, a block for each feature space, and the length."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from faceodds_model.layout import Layout
-from faceodds_model.projector import Projector, measure_traits
+from faceodds_model.projector import Projector, log_lengths
 from faceodds_model.training.samples import Samples
 from faceodds_model.training.settings import Settings
 from faceodds_model.training.subspaces import RANK_TOLERANCE, Scatter, discriminants, principal_axes
@@ -92,16 +92,16 @@ class ProjectorFit:
         scales = np.abs(matrix).max(axis=0)
         widths = tuple(block.shape[1] for block in blocks)
 
-        traits = measure_traits(self._samples.vectors[self._samples.conditions == 0] @ rotation)
+        length = log_lengths(self._samples.vectors[self._samples.conditions == 0] @ rotation)
         cues = self._samples.cues if self._cue_names else None
         cues = np.empty((1, 0)) if cues is None else cues
-        spreads = np.concatenate([traits.std(axis=0), cues.std(axis=0)])
+        spreads = np.concatenate([length.std(axis=0), cues.std(axis=0)])
         return Projector(
             layout=Layout(widths[0], tuple(self._spaces), widths[1:], self._cue_names),
             mean=self._mean,
             vectors=(matrix / scales).astype(np.float16),
             scales=scales,
-            centres=np.concatenate([traits.mean(axis=0), cues.mean(axis=0)]),
+            centres=np.concatenate([length.mean(axis=0), cues.mean(axis=0)]),
             spreads=np.where(spreads > 1e-6, spreads, 1.0),
             shortest=self._limits[0],
             longest=self._limits[1],

@@ -11,8 +11,8 @@ from faceodds_model.vectors import Flags, Floats, Integers
 class Samples:
     """`vectors` are an encoder's features or, once projected, templates.
 
-    Rows made from one photo (plain, mirrored, degraded) share a number in `photos`, and are never
-    paired. `conditions` is 0 for a photo as it was taken, and counts kinds of degraded copy from 1.
+    Rows made from one photo (plain, mirrored, altered) share a number in `photos`, and are never
+    paired. `conditions` is 0 for a photo as it was taken, and counts kinds of altered copy from 1.
     """
 
     vectors: Floats
@@ -63,3 +63,18 @@ class Samples:
             places = (rng.permutation(count) + 0.5) / max(count, 1)
             groups[kind] = np.searchsorted(np.cumsum(shares) / shares.sum(), places)
         return groups[rows]
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """Faces that share one trait: altered copies of photos, or `real` look-alikes.
+
+    The trait's detector tells the `exemplars` from the `control`. By default those are these
+    faces, and ordinary ones.
+    """
+
+    name: str
+    samples: Samples
+    real: bool = False
+    exemplars: Samples | None = None
+    control: Samples | None = None

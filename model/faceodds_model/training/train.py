@@ -1,16 +1,19 @@
 """Trains a whole model: measures on most of the people, calibration on the rest."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from faceodds_model.errors import ModelError
 from faceodds_model.model import Model
 from faceodds_model.training.calibration import fit_calibration
-from faceodds_model.training.fit import Report, Source, fit_measures
-from faceodds_model.training.samples import Samples
+from faceodds_model.training.fit import Fitted, Report, Source, fit_measures
+from faceodds_model.training.samples import Population, Samples
 from faceodds_model.training.settings import Settings
+from faceodds_model.training.trait_detectors import with_detectors
+from faceodds_model.traits import TraitTerms
 from faceodds_model.vectors import Flags
 
 # People with two photos or more.
@@ -36,26 +39,65 @@ def train_model(
     settings: Settings,
     report: Report = lambda step: None,
     is_held_out: Flags | None = None,
+    *,
+    look_alikes: Sequence[Population] = (),
+    donor: Model | None = None,
 ) -> Trained:
-    """`is_held_out` marks the rows of the people to calibrate on; without it they are drawn."""
+    """`is_held_out` marks the rows of the people to calibrate on; without it they are drawn.
+
+    Each kind of altered copy teaches a trait, and so does each of the `look_alikes`: other people
+    who share one, such as babies. With a `donor` of the same encoder, its traits are the start.
+    """
     check_enough_people(len(samples.repeated_people()))
     _check_numbers(samples, source)
     rng = np.random.default_rng(settings.seed)
     if is_held_out is None:
         is_held_out = _draw_held_out(samples, settings.held_out, rng)
-    fitted = fit_measures(samples.take(~is_held_out), source, settings, report)
+    fitted = fit_measures(
+        samples.take(~is_held_out & source.shows_whole_face(samples)), source, settings, report
+    )
 
     report("Calibrating on held-out people")
-    held_out = samples.take(is_held_out)
-    held_out = held_out.with_vectors(fitted.projector.project(held_out.vectors, held_out.cues))
+    return calibrate_measures(name, fitted, samples, is_held_out, source, rng, look_alikes, donor)
+
+
+def calibrate_measures(
+    name: str,
+    fitted: Fitted,
+    samples: Samples,
+    is_held_out: Flags,
+    source: Source,
+    rng: np.random.Generator,
+    look_alikes: Sequence[Population] = (),
+    donor: Model | None = None,
+) -> Trained:
+    known: dict[str, TraitTerms] = {}
+    if donor:
+        projector, known = donor.lend_traits(fitted.projector)
+    else:
+        ordinary = samples.take(~is_held_out & (samples.conditions == 0))
+        copies = _copies(samples, ~is_held_out, source)
+        projector = with_detectors(fitted.projector, ordinary, [*look_alikes, *copies])
+
+    def templates(some: Samples) -> Samples:
+        return some.with_vectors(projector.project(some.vectors, some.cues))
+
+    held_out = templates(samples.take(is_held_out))
+    ordinary = held_out.take(held_out.conditions == 0)
+    populations = [
+        replace(one, samples=templates(one.samples))
+        for one in [*look_alikes, *_copies(samples, is_held_out, source)]
+    ]
     model = Model(
         name=name,
         encoder=source.encoder,
         encoder_fingerprint=source.fingerprint,
         licences=dict(source.licences),
-        projector=fitted.projector,
+        projector=projector,
         measures=fitted.measures,
-        calibration=fit_calibration(fitted.measures, fitted.projector.layout, held_out, rng),
+        calibration=fit_calibration(
+            fitted.measures, projector.layout, ordinary, populations, known, rng
+        ),
     )
     return Trained(model, held_out, fitted.ridge, fitted.liu_p)
 
@@ -69,6 +111,17 @@ def check_enough_people(repeated: int) -> None:
             f"there are {repeated}: add {needed - repeated} more. A few hundred such people give "
             "a good model."
         )
+
+
+def _copies(samples: Samples, rows: Flags, source: Source) -> list[Population]:
+    names = dict(enumerate(source.conditions, 1))
+    return [
+        Population(
+            names.get(number, f"condition {number}"),
+            samples.take(rows & (samples.conditions == number)),
+        )
+        for number in np.setdiff1d(samples.conditions[rows], 0).tolist()
+    ]
 
 
 def _draw_held_out(samples: Samples, share: float, rng: np.random.Generator) -> Flags:

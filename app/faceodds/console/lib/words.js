@@ -6,6 +6,16 @@ const RAREST = 1e-9;
 
 const QUALITY_FAULTS = { turned_away: "turned away", cut_off: "cut off" };
 
+const REASONS = {
+  not_alike: "Not alike enough: a stranger could look as close.",
+  shared_traits: "Alike, but only as strangers are who share youth, a covering, blur or light.",
+  poor_quality: "A face is too poor to judge.",
+  suspended: "That person is suspended.",
+  empty_gallery: "Nobody is enrolled in this gallery.",
+};
+
+export const whyNoMatch = ({ reason }) => REASONS[reason];
+
 export const number = (value) => value.toLocaleString(LOCALE);
 
 export const count = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;

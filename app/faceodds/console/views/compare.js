@@ -1,7 +1,7 @@
 // Do two photos show one person, and why?
 
 import { fill, h, turns } from "../lib/dom.js";
-import { certainty, faults, oneIn, signed, significant, strangerRisk } from "../lib/words.js";
+import { certainty, faults, oneIn, signed, significant, strangerRisk, whyNoMatch } from "../lib/words.js";
 import { heading, measurePicker, tag } from "../parts/controls.js";
 import { reportingIn } from "../parts/feedback.js";
 import { acceptPastes, photoSlot } from "../parts/photo-input.js";
@@ -59,7 +59,8 @@ function verdict(found) {
     "div.card.verdict",
     null,
     h("div.title", null, h("h2", null, found.match ? "Same person" : "No match"), found.match && tag(certainty(found), "good")),
-    h("p", null, `${strangerRisk(found)} A match needs ${oneIn(found.max_false_match_rate)} or rarer.`),
+    found.reason && h("p", null, whyNoMatch(found)),
+    found.reason !== "poor_quality" && h("p", null, `${strangerRisk(found)} A match needs ${oneIn(found.max_false_match_rate)} or rarer.`),
     poor,
     h("p.hint", null, `Score ${significant(found.score)} by ${found.measure}.`),
   );

@@ -2,7 +2,7 @@
 
 import { Problem } from "../lib/api.js";
 import { fill, h, label, turns } from "../lib/dom.js";
-import { certainty, faults, headcount, refusal, significant, strangerRisk } from "../lib/words.js";
+import { certainty, faults, headcount, refusal, significant, strangerRisk, whyNoMatch } from "../lib/words.js";
 import { personLink } from "../parts/changes.js";
 import { button, emptyState, field, heading, measurePicker, nameInput, tag } from "../parts/controls.js";
 import { ask, reportingIn, toast } from "../parts/feedback.js";
@@ -75,14 +75,14 @@ function mark({ box, match }) {
   return { box, tone: match ? "good" : "unknown", text: match ? label(match.person) : "Unknown" };
 }
 
-function faceCard(context, picture, { box, quality, match, candidates }, enroll) {
+function faceCard(context, picture, { box, quality, match, reason, candidates }, enroll) {
   const mayEnroll = context.session.may("enroll");
   const verdict = match
     ? [
         h("div.title", null, h("h2", null, mayEnroll ? personLink(match) : label(match.person)), tag(certainty(match), match.probability >= 0.8 ? "good" : "warn")),
         h("p", null, strangerRisk(match)),
       ]
-    : [h("div.title", null, h("h2", null, "Unknown")), h("p", null, "Nobody in this gallery matches well enough to be named.")];
+    : [h("div.title", null, h("h2", null, "Unknown")), h("p", null, whyNoMatch({ reason }))];
   const poor = faults(quality) && h("p.caution", null, `The face is ${faults(quality)}.`);
   const offer = !match && mayEnroll && button("Enroll", enroll, { kind: "primary", symbol: "add" });
   return h(

@@ -70,7 +70,7 @@ def test_a_trained_model_recognises_other_people(first_run, orl, weights_dir):
 
 def test_it_shows_progress_and_names_what_it_passed_over(first_run):
     printed = first_run[1].stderr
-    assert "Encoding photos: 162 of 162" in printed
+    assert "Encoding photos: 290 of 290" in printed
     assert "wall.png: no face" in printed
     assert "notes.txt: it is not a photo" in printed
 
@@ -79,6 +79,8 @@ def test_the_card_states_data_licences_figures_and_limits(first_run):
     card = (first_run[0] / "README.md").read_text(encoding="utf-8")
     for fact in ("| Measures | 10 | 20 |", "held out | 6 | 12 |", "Apache-2.0", "liveness"):
         assert fact in card
+    assert "traits: children, babies" in card
+    assert "learned nothing" not in card
 
 
 def test_a_second_run_reuses_the_features_and_gives_the_same_model(
@@ -136,3 +138,4 @@ def test_the_users_network_goes_into_the_models_folder(photos, weights_dir, tmp_
     model, network = Model.load(tmp_path / "model"), tmp_path / "model" / NETWORK_FILE
     pipeline = load_pipeline(model.encoder, network=network, weights_dir=weights_dir)
     assert (model.dimension, model.encoder_fingerprint) == (512, pipeline.fingerprint)
+    assert "learned nothing of these: children" in (tmp_path / "model" / "README.md").read_text()
