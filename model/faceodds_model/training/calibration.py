@@ -59,7 +59,7 @@ def fit_calibration(
         z_score = curves.z_score_curve(
             scores[0][taken.impostor],
             taken.reach,
-            np.median(blended, axis=1),
+            blended,
             float(measure.score_pairs(taken.references, taken.references).min()),
         )
         z = [z_score(found) for found in scores]

@@ -10,8 +10,9 @@ from faceodds_model.vectors import Doubles, Floats
 MATCH_Z = 3.72
 # A quantile is trusted if so many scores, and pairs of people, lie beyond it. A few wrong labels
 # or look-alikes then cannot move it.
-_SCORES_BEYOND, _PAIRS_OF_PEOPLE_BEYOND = 1000, 20
-_SHORTEST_REACH = 1.3
+_SCORES_BEYOND, _PAIRS_OF_PEOPLE_BEYOND = 200, 5
+# Past the longest, a set's relatives and wrong labels would have too much say.
+_REACHES = (1.3, 3.58)
 _KNOT_SPACING = 0.7
 # A full cohort narrows the tail, but a small gallery has none and must not count on that.
 _LEAST_WIDTH = 0.97
@@ -27,24 +28,28 @@ def separable_share(genuine: Doubles, impostors: Doubles) -> float:
 def reach_of(scores: int, people: int) -> float:
     """The z-score up to which so many impostor scores, among so many people, show their tail."""
     share = max(_SCORES_BEYOND / scores, _PAIRS_OF_PEOPLE_BEYOND / (people * (people - 1) / 2))
-    return max(float(-ndtri(min(share, 0.5))), _SHORTEST_REACH)
+    return float(np.clip(-ndtri(min(share, 0.5)), *_REACHES))
 
 
 def z_score_curve(impostors: Floats, reach: float, blended: Floats, own_score: float) -> Curve:
     """Takes impostor scores to a standard normal, and carries that scale on to a perfect match.
 
-    `blended` is the median score at each of BLENDS. Past the reach the z-score grows in step with
-    the blend, whatever the measure's own scale does: some are logarithms, and some level off.
-    `own_score` is the least that a face scores against itself.
+    `blended` holds some pairs' scores at each of BLENDS. Past the reach, the z-score rises by one
+    wherever their median rises by their spread. That undoes the measure's own scale: some are
+    logarithms, and some level off. `own_score` is the least that a face scores against itself.
     """
     z = np.linspace(-reach, reach, round(2 * reach / _KNOT_SPACING) + 1)
     scores = np.quantile(impostors, ndtr(z)).astype(np.float64)
     # Tied scores would give a vertical step.
     least_slope = 1e-3 * (scores[-1] - scores[0]) or 1.0
-    if at_reach := np.interp(scores[-1], np.maximum.accumulate(blended), BLENDS):
-        blended_z = BLENDS * reach / at_reach
-        further = blended_z > reach + _KNOT_SPACING / 2
-        z, scores = np.append(z, blended_z[further]), np.append(scores, blended[further])
+    middle, upper = np.quantile(blended, ndtr([0, 1]), axis=1).astype(np.float64)
+    # Blending shrinks a cosine's spread by this much, which real look-alikes would not.
+    spreads = np.maximum(upper - middle, least_slope) / (1 - BLENDS**2) ** 1.5
+    middle = np.maximum.accumulate(middle)
+    rise = np.append(0, np.cumsum(2 * np.diff(middle) / (spreads[1:] + spreads[:-1])))
+    rise -= np.interp(scores[-1], middle, rise)
+    further = rise > _KNOT_SPACING / 2
+    z, scores = np.append(z, reach + rise[further]), np.append(scores, middle[further])
     scores = _rising(scores, least_slope * z)
     # A near copy must match whatever traits it has, if no impostor comes anywhere near one.
     if own_score > scores[-1] and z[-1] > MATCH_Z:
@@ -53,20 +58,20 @@ def z_score_curve(impostors: Floats, reach: float, blended: Floats, own_score: f
 
 
 def log_rate_curve(normalised: Doubles, reach: float, allowance: float) -> Curve:
-    """A normal tail as far as it was seen, and then a generalised Pareto tail of shape zero.
+    """A normal tail up to the usual match, and then a generalised Pareto tail of shape zero.
 
-    A fitted shape comes out below zero, which would promise a score that no stranger can reach.
-    The scale is fitted to the median excess, and is never below the normal tail's own. The
-    `allowance` is added to the width of the whole, for which a standard normal has 1.
+    The normal is as wide as the impostors at the reach, plus the `allowance`. A fitted shape comes
+    out below zero, which would promise a score that no stranger can reach. The scale is the
+    normal's own at the join, raised as far as the median excess shows a heavier tail.
     """
-    z = np.linspace(-reach, reach, 33)
-    threshold, log_rates = np.quantile(normalised, ndtr(reach)), log_ndtr(-z)
+    z = np.linspace(-MATCH_Z, MATCH_Z, 33)
+    log_rates = log_ndtr(-z)
+    threshold, further = np.quantile(normalised, [ndtr(reach), 1 - ndtr(-reach) / 2])
     width = max(threshold / reach, _LEAST_WIDTH) + allowance
-    excess = np.median(normalised[normalised >= threshold]) - threshold
-    normal_scale = width * (z[-1] - z[-2]) / (log_rates[-2] - log_rates[-1])
-    scale = max(excess / np.log(2), normal_scale)
+    heaviness = (further - threshold) / (-ndtri(ndtr(-reach) / 2) - reach)
+    scale = max(width, heaviness) * (z[-1] - z[-2]) / (log_rates[-2] - log_rates[-1])
     return Curve(
-        np.append(z * width, reach * width + scale), np.append(log_rates, log_rates[-1] - 1)
+        np.append(z * width, MATCH_Z * width + scale), np.append(log_rates, log_rates[-1] - 1)
     )
 
 
