@@ -138,6 +138,8 @@ class EnrollCall(InGallery, FaceCall):
     """Refuse a face so poor that it would attract strangers."""
     force: bool = False
     """Enroll the face even if it is clearly not this person's."""
+    unique_face: bool = False
+    """Refuse a face that matches somebody else in the gallery, as for memberships."""
     metadata: Metadata | None = None
     """A JSON object that replaces the person's metadata."""
 

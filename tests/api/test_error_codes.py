@@ -71,6 +71,7 @@ class Scene:
         }
         spoilt = {
             "not_this_person": {"image": text(other_photo.read_bytes())},
+            "face_exists": {"person": "Cy", "unique_face": True},
             "person_has_no_faces": {"person": "Bob"},
             "person_exists": {"person": "Bob", "gallery": twin},
             "same_person": {"person_id": ada["person_id"]},

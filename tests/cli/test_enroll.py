@@ -87,3 +87,21 @@ def test_what_cannot_work_is_said_plainly(faceodds, gallery, portraits, tmp_path
     ]:
         run = faceodds("enroll", *arguments)
         assert (run.status, words in run.err) == (status, True), run.err
+
+
+def test_named_columns_become_metadata_and_the_others_are_reported(faceodds, client, gallery, tree):
+    first, second, _ = (path.name for path in (tree / "Ada").iterdir())
+    (tree / "people.csv").write_text(
+        f"person,path,Member No.,desk,shoe\nAda King,Ada/{first},007,,38\n"
+        f"Ada\u00a0King,Ada/{second},,12,38\n",
+        "utf-8",
+    )
+    command = "enroll", tree / "people.csv", "--gallery", gallery
+
+    assert faceodds(*command, "--metadata", "floor").status == 2
+    assert faces_by_person(client) == {}
+    run = faceodds(*command, "--metadata", "Member No.", "--metadata", "desk")
+
+    assert run[:2] == (0, "Enrolled 2 faces of 1 person; 0 already there; 0 not used.\n")
+    assert "ignoring the columns shoe." in run.err
+    assert client.people.find("Ada King").metadata == {"Member No.": "007", "desk": "12"}

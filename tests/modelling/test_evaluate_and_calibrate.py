@@ -2,7 +2,9 @@
 
 import json
 import re
+import shlex
 import shutil
+import sys
 
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ from typer.testing import CliRunner
 from faceodds.cli.main import app
 from faceodds.datasets.photos import LabelledPhoto
 from faceodds.errors import FaceoddsError
+from faceodds.modelling import report_files
 from faceodds.modelling.evaluate import sample_photos
 from faceodds_model.model import Model, shipped_folder
 from tests.support.server import Server
@@ -151,3 +154,13 @@ def test_a_model_calibrated_on_a_gallery_serves_that_gallery(photos, weights_dir
         after = server.ask("verify", folders[0] / "2.pgm", person=folders[0].name)
     assert (after["match"], after["score"]) == (True, before["score"])
     assert not np.isclose(after["false_match_rate"], before["false_match_rate"], atol=0)
+
+
+def test_without_matplotlib_evaluate_gives_a_command_that_installs_only_that(
+    photos, options, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(report_files, "can_plot", lambda: False)
+    arguments = ["evaluate", photos, "-o", tmp_path, "--max-photos=8", *options]
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    command = shlex.split(result.stderr.partition("Install it with:")[2])
+    assert command == [sys.executable, "-m", "pip", "install", "matplotlib"]

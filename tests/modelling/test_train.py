@@ -68,6 +68,13 @@ def test_a_trained_model_recognises_other_people(first_run, orl, weights_dir):
     assert closest_match_accuracy(model, pipeline, orl) == 1
 
 
+def test_its_figures_are_printed_as_text_and_not_as_markdown(first_run):
+    printed = first_run[1].stdout
+    assert "optimal" in printed
+    assert "`" not in printed
+    assert "| ---" not in printed
+
+
 def test_it_shows_progress_and_names_what_it_passed_over(first_run):
     printed = first_run[1].stderr
     assert "Encoding photos: 290 of 290" in printed

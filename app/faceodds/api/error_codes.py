@@ -50,6 +50,7 @@ CODES = {
     408: (Code("request_timeout", "keyed", "The request took too long, and changed nothing."),),
     409: (
         Code("not_this_person", "enroll_face", "The face is clearly not this person's."),
+        Code("face_exists", ".unique_face", "The face matches somebody else in the gallery."),
         Code("person_has_no_faces", "verify_person", "The person has no face to verify against."),
         Code("too_many_faces", "enroll_face merge_people move_face", "The person has no room."),
         Code("person_exists", "update_person merge_galleries", "Somebody else has that label."),

@@ -11,13 +11,13 @@ import typer
 
 from faceodds.cli import exit_codes
 from faceodds.cli.remote import Parallel, in_gallery
-from faceodds.cli.text import counted, say, warn
+from faceodds.cli.text import counted, printable, say, warn
 from faceodds.defaults import DEFAULT_PARALLEL, OneFace
 from faceodds.errors import FaceoddsError
 
 if TYPE_CHECKING:
     from faceodds import Client
-    from faceodds.datasets.photos import PhotoSet
+    from faceodds.datasets.photos import LabelledPhoto, PhotoSet
     from faceodds.results import Enrollment
 
 Face = Annotated[
@@ -83,25 +83,40 @@ def enroll(
     face: Face = "only",
     check_quality: CheckQuality = True,
     force: Force = False,
+    unique_face: Annotated[
+        bool, typer.Option("--unique-face", help="Refuse a face that is already somebody else.")
+    ] = False,
+    metadata: Annotated[
+        list[str] | None,
+        typer.Option(help="A CSV column to store as metadata. Repeat for several."),
+    ] = None,
     parallel: Parallel = DEFAULT_PARALLEL,
 ) -> None:
     """Enroll photos. It is safe to run again: a face that is there is not added twice."""
     from faceodds import Entry
     from faceodds.cli.progress import progress_display
+    from faceodds.labels import plain_spaces
 
     tally = Tally()
     client.galleries.get(client.gallery)  # A wrong key or gallery is told before a long listing.
     listed = _list_photos(sources, person)
+    facts = _metadata_by_person(listed.photos, metadata or ())
     for entry in listed.passed_over:
         tally.refuse(entry.where, f"{entry.reason}.")
     # A person's photos side by side share a batch, so that batches seldom wait for each other.
-    photos = sorted(listed.photos, key=lambda photo: photo.person)
+    photos = sorted(listed.photos, key=lambda photo: plain_spaces(photo.person))
+    entries = (
+        Entry(p.person, p.path, {"eyes": p.eyes, "is_crop": p.is_crop, "metadata": theirs})
+        for p in photos
+        for theirs in [facts.get(plain_spaces(p.person))]
+    )
     outcomes = client.enroll_each(
-        (Entry(p.person, p.path, {"eyes": p.eyes, "is_crop": p.is_crop}) for p in photos),
+        entries,
         parallel=parallel,
         face=face,
         check_quality=check_quality,
         force=force,
+        unique_face=unique_face,
     )
     with progress_display() as show:
         for done, (photo, outcome) in enumerate(zip(photos, outcomes, strict=True), 1):
@@ -109,6 +124,28 @@ def enroll(
             if len(photos) > 1:
                 show("Enrolling", done, len(photos))
     tally.finish()
+
+
+def _metadata_by_person(
+    photos: Sequence["LabelledPhoto"], headings: Sequence[str]
+) -> dict[str, dict[str, str]]:
+    """Gathered over all of a person's lines, since each enrollment replaces their metadata."""
+    from faceodds.datasets.manifest import column_name
+    from faceodds.labels import plain_spaces
+
+    named = {column_name(heading): heading for heading in headings}
+    present = {column for photo in photos for column in photo.columns}
+    if missing := [heading for column, heading in named.items() if column not in present]:
+        raise typer.BadParameter(printable(f"no CSV file has a further column {missing[0]!r}."))
+    if ignored := sorted(present - named.keys()):
+        warn(f"Note: ignoring the columns {', '.join(ignored)}. --metadata COLUMN keeps one.")
+    facts: dict[str, dict[str, str]] = {}
+    for photo in photos:
+        for column, heading in named.items():
+            person, cell = plain_spaces(photo.person), photo.columns.get(column)
+            if cell and facts.setdefault(person, {}).setdefault(heading, cell) != cell:
+                warn(f"Note: {photo.person} has more than one {heading}. The first is kept.")
+    return facts
 
 
 def _list_photos(sources: Sequence[Path], person: str | None) -> "PhotoSet":

@@ -49,6 +49,7 @@ def evaluate(
     from faceodds.modelling import report_files
     from faceodds.modelling.evaluate import Protocol, evaluate_model, measures_asked
     from faceodds.modelling.report_tables import summary_of, tables_of, verdict_on
+    from faceodds.process.commands import python_command
 
     settings = load_settings(model=model, weights_dir=weights_dir)
     source = read_model(settings.model or BEST_MODEL)
@@ -70,4 +71,5 @@ def evaluate(
     report_files.write_report(output, report)
     typer.echo(f"\nWrote {output / report_files.JSON_FILE} and {output / report_files.HTML_FILE}.")
     if not report_files.can_plot():
-        typer.echo(report_files.PLOTS_HINT, err=True)
+        install = python_command("pip", "install", "matplotlib")
+        typer.echo(f"{report_files.PLOTS_HINT} Install it with: {install}", err=True)

@@ -63,6 +63,14 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
         typer.echo(text if number else typer.style(text, bold=True))
 
 
+def print_markdown(text: str) -> None:
+    """Only for our own text."""
+    from rich.console import Console
+    from rich.markdown import Markdown
+
+    Console().print(Markdown(text))
+
+
 def print_csv(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
     """Text that a spreadsheet would take for a formula gets an apostrophe in front."""
     writer = csv.writer(sys.stdout, lineterminator="\n")

@@ -7,6 +7,7 @@ import typer
 
 from faceodds.cli.options import WeightsDir, load_settings
 from faceodds.cli.photo_options import Cache, CacheDir, NamedFaceOption, Photos, Replace, photo_job
+from faceodds.cli.text import print_markdown
 from faceodds.errors import InvalidInputError
 from faceodds.faces.encoders.registry import DEFAULT_ENCODER, ENCODERS, USER_NETWORK
 from faceodds_model.training.settings import PRESETS, Settings
@@ -89,4 +90,5 @@ def train(
             degrade=degrade,
             replace=replace,
         )
-    typer.echo(f"{figures}\n\nWrote the model and its card to {output}. Serve it with --model.")
+    print_markdown(figures)
+    typer.echo(f"\nWrote the model and its card to {output}. Serve it with --model.")

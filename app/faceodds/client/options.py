@@ -35,6 +35,7 @@ class EnrollOptions(Locating, total=False):
     face: OneFace
     check_quality: bool
     force: bool
+    unique_face: bool
     metadata: dict[str, Any] | None
 
 

@@ -9,6 +9,7 @@ from faceodds.engine.kept_weights import obtain_weights
 from faceodds.errors import SetupError
 from faceodds.faces.encoders.registry import DEFAULT_ENCODER, load_pipeline
 from faceodds.faces.pipeline import Pipeline
+from faceodds.process.commands import python_command
 from faceodds.settings import Settings
 from faceodds.store.database import Database
 from faceodds.store.faces import has_any_face
@@ -137,11 +138,12 @@ def _is_adopted(stored: State, source: ModelSource) -> bool:
 def _check_may_run(database: Database, write: Write, source: ModelSource) -> None:
     stored, model = write.state, source.model
     if has_any_face(write.connection) and stored.encoder != model.encoder_fingerprint:
+        reencode = python_command("faceodds", "reencode", "--model", source.reference)
         raise SetupError(
             "wrong_encoder",
             f"The store's faces come from the encoder {stored.encoder} (model "
             f"{stored.model}), and {source.reference} uses {model.encoder_fingerprint}. To move "
-            f"them, run: faceodds reencode --model {source.reference}",
+            f"them, run this with the same --data-dir or --database-url: {reencode}",
         )
     running = stored.running_fingerprint
     if running != model.fingerprint and database.is_attended(write.connection):

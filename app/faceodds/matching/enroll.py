@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from faceodds.access.caller import Caller
 from faceodds.access.gallery import OpenGallery
 from faceodds.calls import EnrollCall, Scoring
+from faceodds.engine.probes import Probe
 from faceodds.engine.service import Service
 from faceodds.errors import ConflictError, Hint, InvalidInputError
 from faceodds.labels import plain_spaces
 from faceodds.matching.identify import search
 from faceodds.matching.inputs import read_one_probe
+from faceodds.matching.unique_face import UniqueFaces
 from faceodds.results import Candidate, Enrollment, SeenFace
 from faceodds.store.compreface import person_named
 from faceodds.store.database import Reader
@@ -90,29 +92,40 @@ def store_enrollments(
     """One transaction for all. A face that is refused changes nothing and stops no other."""
     source = service.source
     outcomes: list[Enrollment | ConflictError] = []
+    is_checked = any(one.call.unique_face for one in pending)
+    unique = UniqueFaces(service, gallery) if is_checked else None
     with gallery.write() as (write, record):
         write.bind_encoder(source.reference, source.model.encoder_fingerprint)
         for one in pending:
             try:
-                outcomes.append(_store(write, record, source.model, one, find))
+                outcomes.append(_store(write, record, source.model, one, find, unique))
             except ConflictError as refusal:
                 outcomes.append(refusal)
     return outcomes
 
 
 def _store(
-    write: Write, gallery: GalleryRecord, model: Model, pending: Pending, find: FindPerson
+    write: Write,
+    gallery: GalleryRecord,
+    model: Model,
+    pending: Pending,
+    find: FindPerson,
+    unique: UniqueFaces | None,
 ) -> Enrollment:
-    call, face_id = pending.call, None
+    call, probe = pending.call, Probe(None, pending.face.embedding, pending.template)
     person = find(write.connection, gallery.id, call.person)
+    theirs = faces_of(write.connection, person) if person else ()
+    face_id = _same_face(pending.face, theirs)
+    if unique and call.unique_face and face_id is None:
+        unique.check(probe, person)
     if person is None:
         person = create_person(write, gallery, call.person, call.metadata)
     else:
-        theirs = faces_of(write.connection, person)
-        face_id = _same_face(pending.face, theirs)
         if face_id is None:
             _check_belongs(model, pending, theirs)
         update_person(write, gallery, person, metadata=call.metadata)
+    if unique and face_id is None:
+        unique.note(probe, person)
     return Enrollment(
         **vars(pending.seen),
         person=person.label,

@@ -22,7 +22,7 @@ from faceodds.modelling.report_tables import (
 from faceodds.process.files import check_writable
 
 JSON_FILE, HTML_FILE = "report.json", "report.html"
-PLOTS_HINT = "The plots need matplotlib: install faceodds[plots]."
+PLOTS_HINT = "The plots need matplotlib."
 
 _FORMAT_VERSION = 1
 _HEAD = """<!doctype html>
