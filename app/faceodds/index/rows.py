@@ -185,7 +185,7 @@ class FaceRows:
 
 def widened(halves: NDArray[np.float16]) -> Templates:
     """Half to single precision, exactly. OpenCV does it twenty times as fast as NumPy."""
-    if not len(halves):
+    if not len(halves) or cv2.getVersionMajor() < 5:  # Macs have 4, which cannot.
         return halves.astype(np.float32)
     return np.asarray(cv2.subtract(halves, np.zeros(1), dtype=cv2.CV_32F), np.float32)
 
