@@ -49,6 +49,7 @@ class PersonFace(Record):
     person: str = Field(examples=["Ada Lovelace"])
     person_id: str = Field(examples=[EXAMPLE_PERSON_ID])
     face_id: str = Field(examples=[EXAMPLE_FACE_ID])
+    suspended: bool = Field(default=False, examples=[False])
 
 
 class DuplicatePair(Record):

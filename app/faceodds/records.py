@@ -124,3 +124,18 @@ class AuditEntry(Record):
     face_id: str | None = Field(examples=[EXAMPLE_FACE_ID])
     detail: str | None = Field(examples=[None])
     """A decision's outcome, or the id of another thing that the action touched."""
+    false_match_rate: float | None = Field(default=None, examples=[None])
+    """Of a decision: the rate of the person verified, or of the best candidate."""
+    max_false_match_rate: float | None = Field(default=None, examples=[None])
+    """Of a decision: the limit that it was held to."""
+
+
+class AuditFilter(NamedTuple):
+    """Which entries are asked for. None stands for any."""
+
+    gallery: str | None = None
+    person_id: str | None = None
+    key_id: str | None = None
+    action: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None

@@ -87,6 +87,8 @@ class Candidate(Likeness):
     face_id: str = Field(examples=[EXAMPLE_FACE_ID])
     """The person's face that is most like the probe."""
     metadata: dict[str, Any] = Field(examples=[{"desk": 12}])
+    suspended: bool = Field(default=False, examples=[False])
+    """Only in `also_matches` can it be true: identify passes suspended people over."""
 
 
 class IdentifiedFace(SeenFace):
@@ -149,7 +151,9 @@ class Enrollment(SeenFace):
     created: bool
     """False when the person had this very face already, as after a retry."""
     also_matches: Candidate | None = Field(examples=[None])
-    """Somebody else in the gallery whom this face matches: perhaps one person under two labels."""
+    """Somebody else in the gallery whom this face matches: perhaps one person under two labels.
+
+    A suspended person comes before any other, since the new face undoes their suspension."""
 
 
 class Problem(Record):

@@ -56,6 +56,7 @@ class Settings(BaseSettings):
     queue_size: int = Field(default=DEFAULT_QUEUE_SIZE, ge=1)
     request_timeout: float = Field(default=DEFAULT_REQUEST_TIMEOUT, gt=0, le=1e6)
     shutdown_timeout: int = Field(default=DEFAULT_SHUTDOWN_TIMEOUT, ge=0, le=1_000_000)
+    audit_days: int | None = Field(default=None, ge=1, le=100_000)
     api_key: SecretStr | None = None
     root_path: str = Field(default="", pattern=r"^(/[\w.~-]+)*$")
     tls_cert: Path | None = None

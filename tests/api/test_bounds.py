@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import pytest
 
-from faceodds import limits
+from faceodds import Client, limits
 from faceodds.api.admission import Room
 from faceodds.errors import UnavailableError
 from tests.support import costly
@@ -76,6 +76,17 @@ def test_json_that_would_swell_is_refused_unparsed(server, key, send):
     codes, added = added_by(server, lambda: send(server, key))
     assert codes == {"request_too_large"}
     assert added < 150 * MB
+
+
+def test_a_reply_past_the_limit_is_refused_before_it_is_built(server, gallery, key, portraits):
+    photo = portraits[0][0]
+    costly.fill_with_bulky_people(server, gallery, photo, 140)
+    codes, added = added_by(server, lambda: costly.huge_reply(server, key, gallery, photo))
+    assert codes == {"reply_too_large"}
+    assert added < limits.MAX_REPLY_BYTES
+    with Client(server.url, server.key, gallery=gallery) as client:  # It sends them in halves.
+        found = client.identify_each([photo] * 35, limit=1000)
+        assert [len(one.faces[0].candidates) for one in found] == [140] * 35
 
 
 def test_a_batch_stops_when_its_caller_leaves(server, key, portraits):

@@ -16,7 +16,7 @@ COSTLY = {
     *("request_timeout", "internal_error", "store_damaged", "store_gone", "storage_full", "busy"),
     *("database_unavailable", "model_changed", "background_failing", "gallery_changed"),
     *("too_many_faces", "reply_too_large", "ambiguous_label", "check_in_progress"),
-    "check_not_done",
+    *("check_not_done", "headers_too_large"),
 }
 HUGE_IMAGE = b"P5 20000 20000 255 "
 

@@ -9,7 +9,7 @@ import pytest
 from faceodds.settings import Settings
 from faceodds.store.database import open_database
 from faceodds.store.keys import revoke_key
-from tests.support.costly import in_progress, wait_until
+from tests.support.costly import in_progress, metric, searches, wait_until
 from tests.support.photos import as_base64
 from tests.support.server import bearer, body_of, problem_of
 
@@ -94,3 +94,34 @@ def test_a_tied_key_learns_of_no_other_gallery_by_renaming(server, gallery):
     )
     assert (problem_of(taken), taken.text) == ((403, "gallery_not_allowed"), free.text)
     body_of(server.http.patch(url, json={"name": gallery, "keep_crops": False}, headers=tied))
+
+
+def test_somebody_erased_during_a_batch_is_not_named(server, gallery, pool, portraits):
+    ada = server.ask("enroll", portraits[0][0], person="Ada", gallery=gallery)
+    batch = {"gallery": gallery, "items": [{"image": as_base64(portraits[0][0])}] * 100}
+    before = searches(server)
+    call = pool.submit(server.http.post, "/v1/identify/batch", json=batch)
+    wait_until(lambda: searches(server) > before)
+    server.http.delete(f"/v1/galleries/{gallery}/people/{ada['person_id']}").raise_for_status()
+    assert searches(server) < before + 100, "The batch ended too soon to show anything."
+    assert len(body_of(call.result())["items"]) == 100
+    assert "Ada" not in call.result().text
+
+
+@pytest.mark.parametrize("call", ["enroll", "identify"])
+def test_a_batch_stops_when_its_key_is_revoked(server, gallery, pool, portraits, call):
+    key, item = server.new_key("enroll"), {"image": as_base64(portraits[0][0])}
+    items = [item | ({"person": str(n)} if call == "enroll" else {}) for n in range(1000)]
+    batch, before = {"gallery": gallery, "items": items}, photos_read(server)
+    sent = pool.submit(
+        server.http.post, f"/v1/{call}/batch", json=batch, headers=bearer(key["key"])
+    )
+    wait_until(lambda: photos_read(server) > before + 5)
+    server.http.delete(f"/v1/keys/{key['key_id']}").raise_for_status()
+    assert problem_of(sent.result()) == (401, "invalid_key")
+    assert photos_read(server) < before + 500
+    assert body_of(server.http.get(f"/v1/galleries/{gallery}"))["people"] == 0
+
+
+def photos_read(server):
+    return metric(server, 'faceodds_stage_seconds_count{stage="decode"}')

@@ -11,7 +11,7 @@ from faceodds.archive.importing import Import, import_gallery
 from faceodds.archive.parts import ExportManifest
 from faceodds.engine.gallery_cache import GalleryCache
 from faceodds.errors import ConflictError, InvalidInputError, UnavailableError
-from faceodds.records import Paging
+from faceodds.records import AuditFilter, Paging
 from faceodds.settings import Settings
 from faceodds.store import galleries
 from faceodds.store.audit import list_audit
@@ -42,7 +42,10 @@ def import_file(database, path, name, source, *, crops=None, drop=False, watch=u
 
 def actions_in(database, gallery):
     with database.read() as connection:
-        return [entry.action for entry in list_audit(connection, gallery, Paging(limit=1)).items]
+        return [
+            entry.action
+            for entry in list_audit(connection, AuditFilter(gallery), Paging(limit=1)).items
+        ]
 
 
 def test_a_gallery_moves_with_its_ids_and_rate_and_both_ends_are_audited(exported, database, sface):

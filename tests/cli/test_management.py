@@ -139,3 +139,17 @@ def test_the_commands_defaults_are_the_services():
     shared = defaults.keys() & fields.keys()
     assert {"max_false_pairs", "measure", "limit"} <= shared
     assert {n: defaults[n].default for n in shared} == {n: fields[n].default for n in shared}
+
+
+def test_the_audit_log_is_filtered(faceodds, client, gallery, portraits):
+    ada, _ = (client.enroll(str(n), portraits[n][0]) for n in range(2))
+
+    def actions(*filters):
+        run = faceodds("audit", "--gallery", gallery, "--json", *filters)
+        return [entry["action"] for entry in json.loads(run.out)]
+
+    assert actions("--since", "2020-01-01") == ["enroll", "enroll", "create_gallery"]
+    assert actions("--until", "2020-01-01T12:00Z") == []
+    assert actions("--person-id", ada.person_id) == actions("--limit", 1) == ["enroll"]
+    assert actions("--action", "create_gallery") == ["create_gallery"]
+    assert "create_gallery" in faceodds("audit", "--gallery", gallery).out

@@ -1,6 +1,7 @@
 """However a process is ended, it leaves nothing behind, and neither crashes nor hangs."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -32,40 +33,56 @@ faceodds.cli.progress.progress_display = lambda: contextlib.nullcontext(show)
 main()
 """
 
-# The pool's thread is held in its last steps, after Python has joined it, while the network goes.
-DROPPED_WHILE_A_THREAD_EXITS = """
+# Once a thread has called `hold_up`, it pauses before each of its next few locks.
+SLOW_LOCKS = """
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <unistd.h>
+static __thread int pauses __attribute__((tls_model("initial-exec")));
+void hold_up(void *unused) { pauses = 4; }
+int pthread_mutex_lock(void *mutex) {
+    static int (*lock)(void *);
+    if (!lock) lock = dlsym(RTLD_NEXT, "pthread_mutex_lock");
+    if (pauses > 0) { pauses--; usleep(150000); }
+    return lock(mutex);
+}
+"""
+# Python joins a thread before its C++ destructors have run.
+DROPPED_WHILE_THREADS_EXIT = """
 import ctypes, gc, sys, time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-import numpy as np
-from faceodds.faces.encoders.registry import YUNET
-from faceodds.faces.runtime.network import Network, read_graph, take_pixels
-from faceodds.faces.runtime.weights import read_weights
+from faceodds.engine.models import pipeline_for, read_model
+from faceodds.faces.images.photo import open_photo
 
 libc = ctypes.CDLL(None)
-graph = take_pixels(read_graph(read_weights(YUNET, Path(sys.argv[1]))), (1, 64, 64))
-network = Network(graph, 1)
+weights, photo = map(Path, sys.argv[1:])
+pipeline = pipeline_for(read_model("sface"), weights, 2)
 
-def work():
-    network.run([np.zeros((64, 64, 3), np.uint8)])
-    at_exit = getattr(libc, "__cxa_thread_atexit_impl")
-    at_exit(libc.usleep, ctypes.c_void_p(500_000), libc.usleep)
+def work(_):
+    pipeline.encode(pipeline.find(open_photo(photo.read_bytes())), mirror=True)
+    libc.__cxa_thread_atexit_impl(libc.hold_up, None, libc.hold_up)
 
-with ThreadPoolExecutor(1) as pool:
-    pool.submit(work).result()
-del network, graph
+with ThreadPoolExecutor(2) as pool:
+    list(pool.map(work, range(2)))
+del pipeline
 gc.collect()
 time.sleep(0.7)
 """
 
 
-def run_python(script, *arguments):
+def run_python(script, *arguments, **env):
     words = [sys.executable, "-c", script, *map(str, arguments)]
-    return subprocess.run(words, env=clean_environment(), capture_output=True, timeout=120)
+    return subprocess.run(words, env=clean_environment(**env), capture_output=True, timeout=120)
 
 
-def test_a_network_may_be_dropped_while_its_thread_exits(weights_dir):
-    run = run_python(DROPPED_WHILE_A_THREAD_EXITS, weights_dir)
+@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+def test_a_pipeline_may_be_dropped_while_its_threads_exit(tmp_path, weights_dir, portraits):
+    library = tmp_path / "slow_locks.so"
+    compile_it = "cc", "-shared", "-fPIC", "-xc", "-", "-o", library
+    subprocess.run(compile_it, input=SLOW_LOCKS, text=True, check=True)
+    spoiling = {"LD_PRELOAD": library, "MALLOC_PERTURB_": 165}  # Freed memory is overwritten.
+    run = run_python(DROPPED_WHILE_THREADS_EXIT, weights_dir, portraits[0][0], **spoiling)
     assert run.returncode == 0, run.stderr
 
 
@@ -82,6 +99,7 @@ def test_sigterm_leaves_no_half_gallery_and_no_partial_file(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["data", "export.zip"]
 
 
+@pytest.mark.slow
 def test_workers_exit_when_their_parent_is_killed(tmp_path):
     def port_is_free():
         with suppress(ConnectionRefusedError):

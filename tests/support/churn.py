@@ -177,6 +177,7 @@ def view_of(cache, model):
     for name, gallery in cache.galleries.items():
         found = gallery.index.neighbourhood(probe, 10)
         arrays = found.face_ids, found.person_ids, found.templates, found.cohort.people
+        arrays += (gallery.suspended.neighbourhood(probe, 10).face_ids,)
         view[name] = gallery.keep_crops, found.gallery_people, [a.tobytes() for a in arrays]
     return view
 

@@ -169,3 +169,32 @@ def endless_headers(server, size=67 * MB):
         with suppress(ConnectionError):
             connection.sendall(b"GET /health HTTP/1.1\r\nX-Long: " + b"a" * size)
         return {code_from(connection)}
+
+
+def in_turn(server, key, photo):
+    """Each at its full size, by name, as a function that sends it and gives the codes."""
+    gallery = server.new_gallery()
+    fill_with_bulky_people(server, gallery, photo, 1000)
+
+    def stall():
+        with stalled_uploads(server, key, 256) as uploads:
+            return set(map(code_from, uploads))
+
+    def abandon():
+        with abandoned_batches(server, key, photo):
+            return set()
+
+    return {
+        "A label of 80,000 combining marks": lambda: combining_label(server, key, photo),
+        "256 uploads that stall": stall,
+        "40 truncated 12-megapixel PNGs": lambda: damaged_batch(server, key),
+        "A batch whose reply would be 660 MB": lambda: huge_reply(server, key, gallery, photo),
+        "750,000 unknown JSON keys": lambda: unknown_keys(server, key, 750_000),
+        "A million unknown JSON keys": lambda: unknown_keys(server, key),
+        "2.6 million JSON objects and arrays": lambda: nested_json(server, key),
+        "90 MB of text with one emoji": lambda: wide_text(server, key),
+        "A 1 x 120,000,000 PNG": lambda: thin_photo(server, key),
+        "Five batches whose caller leaves": abandon,
+        "67 MB of headers": lambda: endless_headers(server),
+        "Four 30-megapixel RGBA PNGs": lambda: large_photos(server, key),
+    }

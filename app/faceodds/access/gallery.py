@@ -1,21 +1,26 @@
 """One gallery, as a key that may use it reaches it."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import NamedTuple
 
 from faceodds.engine.gallery_cache import LiveGallery
 from faceodds.engine.service import Service
-from faceodds.errors import StorageFullError
+from faceodds.records import AuditEntry
 from faceodds.store.database import Reader
 from faceodds.store.galleries import read_gallery
 from faceodds.store.records import GalleryRecord
 from faceodds.store.write import Write
 
-logger = logging.getLogger(__name__)
 
-Decision = tuple[str | None, str | None, bool]  # person id, face id, whether they matched
+class Decision(NamedTuple):
+    matched: bool
+    person_id: str | None
+    face_id: str | None
+    false_match_rate: float | None
+    max_false_match_rate: float
 
 
 @dataclass(frozen=True)
@@ -38,14 +43,17 @@ class OpenGallery(LiveGallery):
             yield write, read_gallery(write.connection, self.id)
 
     def record_decisions(self, action: str, decisions: Sequence[Decision]) -> None:
-        for _, _, matched in decisions:
-            self._service.metrics.decided(action, matched=matched)
-        if not (self.audit_decisions and decisions):
-            return
-        try:
-            with self._service.write(self._key_id) as write:
-                for person_id, face_id, matched in decisions:
-                    outcome = "match" if matched else "no_match"
-                    write.audit(action, self.name, person_id, face_id, detail=outcome)
-        except StorageFullError:
-            logger.error("The disk is full, so a decision is missing from the audit log.")
+        for decision in decisions:
+            self._service.metrics.decided(action, matched=decision.matched)
+        if self.audit_decisions and decisions:
+            shared = {"at": datetime.now(UTC), "key_id": self._key_id, "gallery": self.name}
+            self._service.audit_log.add(
+                [
+                    AuditEntry.model_validate(
+                        {"action": action, "detail": "match" if one.matched else "no_match"}
+                        | shared
+                        | one._asdict()
+                    )
+                    for one in decisions
+                ]
+            )

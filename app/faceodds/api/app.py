@@ -18,6 +18,7 @@ from faceodds.api.observer import Observer
 from faceodds.api.openapi import DESCRIPTION, build_document
 from faceodds.api.problems import reply_with_problem
 from faceodds.api.routes import (
+    audit,
     batches,
     checks,
     console,
@@ -71,6 +72,7 @@ def create_app(service: Service, settings: Settings, threads: int) -> FastAPI:
     for routes in (matching, batches, galleries, people, faces, checks, keys, status, metrics):
         app.include_router(routes.router)
     for router in (
+        audit.router,
         weights.router,
         docs.router,
         status.open_router,
@@ -90,6 +92,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     runtime: Runtime = app.state.runtime
     service = runtime.service
     with (
+        service.audit_log.running(),
         runtime.upkeep.running(service.keep_up),
         runtime.background.running(CheckRunner(service, runtime.background).run_next),
     ):

@@ -100,6 +100,7 @@ CODES = {
         Code("unknown_weights", "add_weights", "By its SHA-256, this is not a file of weights."),
     ),
     429: (Code("rate_limited", "keyed", "The key has used up its requests for now."),),
+    431: (Code("headers_too_large", "keyed health", "The URL and headers are over the limit."),),
     500: (
         Code("internal_error", "keyed", "The service failed. Its log says where."),
         Code("store_damaged", "keyed", "The store is damaged. Restore a backup."),

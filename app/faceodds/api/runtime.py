@@ -28,7 +28,7 @@ class Runtime:
             self.service.cache.catch_up()
         except FaceoddsError as error:
             raise UnavailableError(error.code, error.detail) from None
-        for loop in (self.background, self.upkeep):
+        for loop in (self.background, self.upkeep, self.service.audit_log.writer):
             loop.check_health()
 
 

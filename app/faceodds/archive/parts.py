@@ -109,3 +109,5 @@ class AuditPart(Part):
     person_id: str | None
     face_id: str | None
     detail: str | None
+    false_match_rate: float | None = None
+    max_false_match_rate: float | None = None

@@ -54,7 +54,8 @@ class Tally:
             other = outcome.also_matches
             if other and (pair := frozenset((outcome.person, other.person))) not in self.lookalikes:
                 self.lookalikes.add(pair)
-                warn(f"Note: {where} is enrolled as {outcome.person} but matches {other.person}.")
+                whom = f"{other.person}, who is suspended" if other.suspended else other.person
+                warn(f"Note: {where} is enrolled as {outcome.person} but matches {whom}.")
 
     def finish(self) -> None:
         faces, people = self.added.total(), len(self.added)

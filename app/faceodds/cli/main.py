@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from faceodds.cli import exit_codes
+from faceodds.cli.audit import audit
 from faceodds.cli.backup import backup, restore
 from faceodds.cli.calibrate import calibrate
 from faceodds.cli.duplicates import duplicates
@@ -56,7 +57,7 @@ def _options(
 
 
 for command in (
-    *(serve, enroll, identify, verify, compare, duplicates, import_compreface),
+    *(serve, enroll, identify, verify, compare, duplicates, audit, import_compreface),
     *(train, evaluate, calibrate),
     *(backup, restore, export, import_, reencode, pgvector, weights),
 ):

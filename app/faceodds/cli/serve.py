@@ -51,6 +51,9 @@ def serve(
             show_default=str(DEFAULT_SHUTDOWN_TIMEOUT),
         ),
     ] = None,
+    audit_days: Annotated[
+        int | None, Option(help="Delete audit entries older than this.", show_default="keep all")
+    ] = None,
     root_path: Annotated[
         str | None, Option(help="The prefix, such as /faces, that a proxy takes off each path.")
     ] = None,

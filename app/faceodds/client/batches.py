@@ -9,9 +9,9 @@ from faceodds.client.connection import error_for
 from faceodds.client.options import EnrollOptions
 from faceodds.client.photos import Probe
 from faceodds.client.plans import Found, Join, Plan, Result, Start, Stream, work
-from faceodds.errors import FaceoddsError, InvalidInputError
+from faceodds.errors import FaceoddsError, InvalidInputError, TooLargeError
 from faceodds.labels import plain_spaces
-from faceodds.results import Batch
+from faceodds.results import Batch, Outcome
 
 Source = TypeVar("Source")
 Fields = dict[str, Any]
@@ -102,12 +102,26 @@ def _run(
     for job in earlier:
         yield Join(job)
     readable = [item for item in cut.items if isinstance(item, dict)]
-    outcomes = (yield from send(readable)).items if readable else []
+    outcomes = (yield from _outcomes(readable, send)) if readable else []
     answers = (
         error_for(outcome.problem) if outcome.problem else cast(Result, outcome.result)
         for outcome in outcomes
     )
     return [next(answers) if isinstance(item, dict) else item for item in cut.items]
+
+
+def _outcomes(
+    items: list[Fields], send: Callable[[list[Fields]], Plan[Batch[Result]]]
+) -> Plan[list[Outcome[Result]]]:
+    """In halves if the reply would be too large, which only the service can tell."""
+    try:
+        return (yield from send(items)).items
+    except TooLargeError as error:
+        if error.code != "reply_too_large" or len(items) == 1:
+            raise
+    half = len(items) // 2
+    first = yield from _outcomes(items[:half], send)
+    return first + (yield from _outcomes(items[half:], send))
 
 
 def _person(item: Fields) -> str:

@@ -4,6 +4,7 @@ import copy
 import os
 import ssl
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from pathlib import Path
 from typing import Self, Unpack
 
@@ -195,9 +196,20 @@ class _Calls(Connected[Manner]):
         return (yield from self._service.send("GET", "/metrics")).decode()
 
     @listing
-    def audit(self, gallery: str | None = None) -> Stream[AuditEntry]:
-        """Newest first, for one gallery or for everything."""
-        return self._service.pages(AuditEntry, path_of("audit"), gallery=gallery)
+    def audit(
+        self,
+        gallery: str | None = None,
+        *,
+        person_id: str | None = None,
+        key_id: str | None = None,
+        action: str | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+    ) -> Stream[AuditEntry]:
+        """Newest first: the entries that pass every filter given. Times need their zone."""
+        ids = {"gallery": gallery, "person_id": person_id, "key_id": key_id, "action": action}
+        times = {"since": since and since.isoformat(), "until": until and until.isoformat()}
+        return self._service.pages(AuditEntry, path_of("audit"), **ids, **times)
 
     def _enroll_each(
         self, entries: Entries, parallel: int, options: EnrollOptions

@@ -33,11 +33,12 @@ class PairJudge:
     """Shares the budget equally among all the pairs of faces that the gallery holds."""
 
     def __init__(self, model: Model, gallery: LiveGallery, max_false_pairs: float) -> None:
-        faces = gallery.index.faces
+        faces = gallery.index.faces + gallery.suspended.faces
         self._model = model
-        self._cohort = gallery.index.cohort
+        is_mostly_suspended = gallery.suspended.people > gallery.index.people
+        self._cohort = (gallery.suspended if is_mostly_suspended else gallery.index).cohort
         self._comparisons = max(faces * (faces - 1) // 2, 1)
-        people = max(gallery.index.people, 1)
+        people = max(gallery.index.people + gallery.suspended.people, 1)
         # What a search would name is always listed, if the budget allows.
         usual = max(MAX_RATE_PER_PAIR, default_false_match_rate(people) / people)
         ceiling = gallery.max_false_match_rate or usual

@@ -1,12 +1,14 @@
 """One pass over a gallery for duplicates and misfits, in steps of a few milliseconds."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
 from faceodds.duplicates.misfits import misfits_of, people_in_doubt
 from faceodds.duplicates.pairs import PAIR, PairJudge, PairTable, in_groups, surest_first
 from faceodds.engine.gallery_cache import LiveGallery
+from faceodds.index.gallery_index import GalleryIndex
 from faceodds.store.findings import FoundMisfit, FoundPair
 from faceodds_model.model import Model
 
@@ -15,9 +17,9 @@ class DuplicateScan:
     """The findings are whole once `steps` has run out."""
 
     def __init__(self, model: Model, gallery: LiveGallery, max_false_pairs: float) -> None:
-        self.people = gallery.index.people
+        self.people = gallery.index.people + gallery.suspended.people
         self._model = model
-        self._index = gallery.index
+        self._active, self._suspended = gallery.index, gallery.suspended
         self._judge = PairJudge(model, gallery, max_false_pairs)
         self._misfits: dict[int, int] = {}
         self._lookalikes: dict[int, int] = {}
@@ -25,15 +27,27 @@ class DuplicateScan:
 
     def steps(self) -> Iterator[float]:
         """The share of the work that is done, after each step."""
-        for block in self._index.people_with_several_faces():
+        active, suspended = self._active, self._suspended
+        for block in chain(
+            active.people_with_several_faces(), suspended.people_with_several_faces()
+        ):
             yield 0.0
             for person in people_in_doubt(self._model, block):
                 self._misfits |= misfits_of(self._model, person)
                 yield 0.0
         found = [self._pairs]
-        for pairs in self._index.nearest_pairs():
-            found.append(self._judge.within_budget(pairs))
-            yield pairs.progress
+        passes = [
+            (active.faces, active.nearest_pairs()),
+            (suspended.faces, suspended.nearest_pairs()),
+        ]
+        if isinstance(active, GalleryIndex) and active.faces:
+            passes.append((suspended.faces, suspended.nearest_pairs(among=active)))
+        done, total = 0, max(sum(faces for faces, _ in passes), 1)
+        for faces, blocks in passes:
+            for pairs in blocks:
+                found.append(self._judge.within_budget(pairs))
+                yield (done + faces * pairs.progress) / total
+            done += faces
         self._set_misfits_apart(surest_first(np.concatenate(found)))
 
     def pairs(self) -> Iterator[FoundPair]:

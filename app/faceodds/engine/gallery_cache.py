@@ -2,6 +2,7 @@
 
 import threading
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from faceodds.index.gallery_index import GalleryIndex
@@ -11,7 +12,12 @@ from faceodds.store.keys import Grant, live_grants
 from faceodds.store.pgvector.codes import coded_gallery_ids
 from faceodds.store.pgvector.index import PgvectorIndex
 from faceodds.store.records import GalleryRecord
-from faceodds.store.searchable import PEOPLE_PER_CHUNK, faces_of_gallery, faces_of_people
+from faceodds.store.searchable import (
+    PEOPLE_PER_CHUNK,
+    faces_of_gallery,
+    faces_of_people,
+    suspended_people,
+)
 from faceodds.store.state import changes_after, log_reaches, read_state
 from faceodds.store.write import check_fingerprint
 from faceodds_model.model import Model
@@ -27,6 +33,8 @@ class LiveGallery:
     keep_crops: bool
     audit_decisions: bool
     index: Index
+    # They never match, but enrollment and checks must notice them under another label.
+    suspended: GalleryIndex
 
 
 class GalleryCache:
@@ -35,7 +43,7 @@ class GalleryCache:
         self._model = model
         self._lock = threading.Lock()
         self._version = -1
-        self._indexes: dict[int, Index] = {}
+        self._loaded: dict[int, LiveGallery] = {}
         self.galleries: dict[str, LiveGallery] = {}
         self.grants: dict[str, Grant] = {}
         self.catch_up()
@@ -55,7 +63,7 @@ class GalleryCache:
                 if version >= self._version and log_reaches(connection, self._version):
                     self._apply_changes(connection)
                 else:
-                    self._indexes = {}
+                    self._loaded = {}
                     self._load_catalogue(connection)
             self._version = version
 
@@ -74,17 +82,31 @@ class GalleryCache:
             else:
                 catalogue_changed = True
                 if gallery_id is not None:
-                    self._indexes.pop(gallery_id, None)
+                    self._loaded.pop(gallery_id, None)
         for gallery_id, person_ids in changed.items():
-            index, ids = self._indexes.get(gallery_id), sorted(person_ids)
             # A new or emptied gallery is loaded whole below, and pgvector's needs no following.
-            if isinstance(index, GalleryIndex):
-                for start in range(0, len(ids), PEOPLE_PER_CHUNK):
-                    chunk = ids[start : start + PEOPLE_PER_CHUNK]
-                    faces = faces_of_people(connection, self._model, gallery_id, chunk)
-                    index.replace_people(chunk, faces.face_ids, faces.person_ids, faces.templates)
+            if gallery := self._loaded.get(gallery_id):
+                ids = sorted(person_ids)
+                self._load_people(connection, gallery.suspended, gallery_id, ids, suspended=True)
+                if isinstance(gallery.index, GalleryIndex):
+                    self._load_people(connection, gallery.index, gallery_id, ids, suspended=False)
         if catalogue_changed:
             self._load_catalogue(connection)
+
+    def _load_people(
+        self,
+        connection: Reader,
+        index: GalleryIndex,
+        gallery_id: int,
+        ids: Sequence[int],
+        *,
+        suspended: bool,
+    ) -> None:
+        for start in range(0, len(ids), PEOPLE_PER_CHUNK):
+            chunk = ids[start : start + PEOPLE_PER_CHUNK]
+            faces = faces_of_people(connection, self._model, gallery_id, chunk, suspended=suspended)
+            if len(faces) or index.faces:
+                index.replace_people(chunk, faces.face_ids, faces.person_ids, faces.templates)
 
     def _load_catalogue(self, connection: Reader) -> None:
         coded = coded_gallery_ids(connection)
@@ -96,14 +118,15 @@ class GalleryCache:
                 row.keep_crops,
                 row.audit_decisions,
                 self._index_of(connection, row, coded=row.id in coded),
+                self._suspended_of(connection, row.id),
             )
             for row in all_galleries(connection)
         }
-        self._indexes = {gallery.id: gallery.index for gallery in self.galleries.values()}
+        self._loaded = {gallery.id: gallery for gallery in self.galleries.values()}
         self.grants = live_grants(connection)
 
     def _index_of(self, connection: Reader, gallery: GalleryRecord, *, coded: bool) -> Index:
-        index = self._indexes.get(gallery.id)
+        index = self._loaded[gallery.id].index if gallery.id in self._loaded else None
         if coded:
             return PgvectorIndex(self._database, self._model, gallery.id)
         if not isinstance(index, GalleryIndex):
@@ -111,4 +134,11 @@ class GalleryCache:
             chunks = faces_of_gallery(connection, self._model, gallery.id) if gallery.faces else ()
             for faces in chunks:
                 index.add(faces.face_ids, faces.person_ids, faces.templates)
+        return index
+
+    def _suspended_of(self, connection: Reader, gallery_id: int) -> GalleryIndex:
+        if gallery_id in self._loaded:
+            return self._loaded[gallery_id].suspended
+        index, ids = GalleryIndex(self._model), suspended_people(connection, gallery_id)
+        self._load_people(connection, index, gallery_id, ids, suspended=True)
         return index

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from faceodds import limits
 from faceodds.defaults import DEFAULT_MEASURE, FALLBACK_NOTICE
+from faceodds.engine.audit_log import AuditLog
 from faceodds.engine.fallback import Fallback, fallback_of
 from faceodds.engine.gallery_cache import GalleryCache
 from faceodds.engine.kept_weights import obtain_weights
@@ -27,6 +28,7 @@ class Service:
     probes: ProbeReader
     database: Database
     cache: GalleryCache
+    audit_log: AuditLog
     metrics: Metrics
     settings: Settings
     fallback: Fallback | None
@@ -87,4 +89,5 @@ def open_service(
     probes = ProbeReader(pipeline, source.model, metrics)
     cache = GalleryCache(database, source.model)
     fallback = fallback_of(settings, database, source)
-    return Service(source, probes, database, cache, metrics, settings, fallback)
+    audit_log = AuditLog(database, settings.audit_days)
+    return Service(source, probes, database, cache, audit_log, metrics, settings, fallback)

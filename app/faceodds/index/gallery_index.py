@@ -112,17 +112,19 @@ class GalleryIndex:
             )
             return self._neighbourhood_of(people)
 
-    def nearest_pairs(self, count: int = 3) -> Iterator[Pairs]:
+    def nearest_pairs(self, count: int = 3, among: "GalleryIndex | None" = None) -> Iterator[Pairs]:
         """Block by block, each face with its `count` nearest faces of other people.
 
+        They are sought `among` that index's, if one is given.
         Searches and writes go on meanwhile. People enrolled after the start may be left out.
         """
+        other = among or self
         for faces, share_before, share in self._blocks_of_people(several_faces=False):
-            step = max(1, min(PEOPLE_PER_BLOCK, COMPARISONS_PER_BLOCK // max(self.faces, 1)))
+            step = max(1, min(PEOPLE_PER_BLOCK, COMPARISONS_PER_BLOCK // max(other.faces, 1)))
             for start in range(0, len(faces), step):
-                with self._lock.reading():
-                    scan, block = self._scan_if_large(), faces[start : start + step]
-                    pairs = nearest_others(self._model, self._rows, scan, block, count)
+                with other._lock.reading():
+                    scan, block = other._scan_if_large(), faces[start : start + step]
+                    pairs = nearest_others(self._model, other._rows, scan, block, count)
                 done = (start + len(block)) / len(faces)
                 yield Pairs(*pairs, progress=share - (1 - done) * (share - share_before))
 

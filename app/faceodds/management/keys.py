@@ -1,11 +1,11 @@
-"""Keys and the audit log."""
+"""Keys."""
 
 from faceodds.access.caller import Caller
 from faceodds.access.first_key import rotate_with_file
 from faceodds.calls import KeyCall, KeyRotation
 from faceodds.engine.service import Service
-from faceodds.records import AuditEntry, Key, NewKey, Page, Paging
-from faceodds.store import audit, keys
+from faceodds.records import Key, NewKey, Page, Paging
+from faceodds.store import keys
 
 
 def create_key(service: Service, caller: Caller, call: KeyCall) -> NewKey:
@@ -26,8 +26,3 @@ def list_keys(service: Service, paging: Paging) -> Page[Key]:
 def revoke_key(service: Service, caller: Caller, key_id: str) -> None:
     with service.write(caller.grant.key_id) as write:
         keys.revoke_key(write, key_id)
-
-
-def list_audit(service: Service, gallery: str | None, paging: Paging) -> Page[AuditEntry]:
-    with service.database.read() as connection:
-        return audit.list_audit(connection, gallery, paging)

@@ -10,20 +10,28 @@ from faceodds.calls import EnrollCall, Scoring
 from faceodds.engine.probes import Probe
 from faceodds.engine.service import Service
 from faceodds.errors import ConflictError, Hint, InvalidInputError
-from faceodds.labels import plain_spaces
-from faceodds.matching.identify import search
 from faceodds.matching.inputs import read_one_probe
+from faceodds.matching.search import Search, search
 from faceodds.matching.unique_face import UniqueFaces
 from faceodds.results import Candidate, Enrollment, SeenFace
 from faceodds.store.compreface import person_named
 from faceodds.store.database import Reader
 from faceodds.store.embeddings import Vector, pack, templates_of
-from faceodds.store.faces import EnrolledFace, NewFace, add_face, check_room_for_faces, faces_of
+from faceodds.store.faces import (
+    EnrolledFace,
+    NewFace,
+    add_face,
+    check_room_for_faces,
+    faces_of,
+)
 from faceodds.store.people import create_person, person_labelled, update_person
 from faceodds.store.records import GalleryRecord, PersonRecord
 from faceodds.store.write import Write
 from faceodds_model.decision import is_someone_else
 from faceodds_model.model import Model
+
+# How many people are looked at for `also_matches`.
+_NEAREST = 10
 
 # Whom a label stands for in a gallery. It is asked within the transaction.
 FindPerson = Callable[[Reader, int, str], PersonRecord | None]
@@ -37,7 +45,7 @@ class Pending:
     seen: SeenFace
     face: NewFace
     template: Vector
-    also_matches: Candidate | None
+    nearest: Search
 
 
 def finish_enrollment(
@@ -65,9 +73,6 @@ def prepare_enrollment(service: Service, caller: Caller, call: EnrollCall) -> Pe
             f"The face would attract strangers: it is {reasons}. Use a better photo",
             hint=Hint.SKIP_QUALITY,
         )
-    found = search(service, gallery, probe, Scoring(), limit=2)
-    own = plain_spaces(call.person)
-    others = (one for one, reason in found if not reason and plain_spaces(one.person) != own)
     return Pending(
         call=call.model_copy(update={"image": None, "embedding": None}),
         seen=seen,
@@ -79,7 +84,7 @@ def prepare_enrollment(service: Service, caller: Caller, call: EnrollCall) -> Pe
             photo_hash=_photo_hash(call),
         ),
         template=probe.template,
-        also_matches=next(others, None),
+        nearest=search(service.model, gallery, probe, Scoring(), _NEAREST, with_suspended=True),
     )
 
 
@@ -132,8 +137,16 @@ def _store(
         person_id=person.uuid,
         face_id=face_id or add_face(write, gallery, person, pending.face),
         created=face_id is None,
-        also_matches=pending.also_matches,
+        also_matches=_also_matched(write.connection, gallery, person, pending.nearest),
     )
+
+
+def _also_matched(
+    connection: Reader, gallery: GalleryRecord, person: PersonRecord, nearest: Search
+) -> Candidate | None:
+    matches = nearest.matches(connection, gallery.id)
+    others = (one for one in matches if one.person_id != person.uuid)
+    return max(others, key=lambda one: one.suspended, default=None)
 
 
 def _photo_hash(call: EnrollCall) -> int | None:

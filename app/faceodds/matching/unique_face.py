@@ -9,7 +9,7 @@ from faceodds.engine.probes import Probe
 from faceodds.engine.service import Service
 from faceodds.errors import ConflictError
 from faceodds.index.gallery_index import GalleryIndex
-from faceodds.matching.identify import search
+from faceodds.matching.search import search
 from faceodds.store.records import PersonRecord
 from faceodds_model.decision import rank_people
 
@@ -34,8 +34,10 @@ class UniqueFaces:
 
     def _stored_matches(self, probe: Probe) -> list[str]:
         self._service.cache.catch_up()
-        found = search(self._service, self._gallery, probe, Scoring(), limit=2)
-        return [one.person_id for one, reason in found if reason in (None, "suspended")]
+        model, gallery = self._service.model, self._gallery
+        found = search(model, gallery, probe, Scoring(), limit=2, with_suspended=True)
+        with gallery.read() as connection:
+            return [one.person_id for one in found.matches(connection, gallery.id)]
 
     def _added_matches(self, probe: Probe) -> list[str]:
         nearby = self._added.neighbourhood(probe.template, 2)

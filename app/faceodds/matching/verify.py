@@ -3,7 +3,7 @@
 import numpy as np
 
 from faceodds.access.caller import Caller
-from faceodds.access.gallery import OpenGallery
+from faceodds.access.gallery import Decision, OpenGallery
 from faceodds.calls import CompareCall, Scoring, VerifyCall
 from faceodds.engine.gallery_cache import LiveGallery
 from faceodds.engine.probes import Probe
@@ -11,10 +11,13 @@ from faceodds.engine.service import Service
 from faceodds.errors import ConflictError, InvalidInputError, NotFoundError
 from faceodds.matching.inputs import read_one_probe
 from faceodds.matching.scoring import check_measure, likeness_at, reason_against
+from faceodds.process.allowance import current_allowance
 from faceodds.results import Comparison, Evidence, Explanation, Verdict, Verification
+from faceodds.store.database import Reader
 from faceodds.store.embeddings import Vector, templates_of
 from faceodds.store.faces import faces_of, read_face
 from faceodds.store.people import person_labelled, read_person
+from faceodds.store.records import PersonRecord
 from faceodds_model.decision import rank_people
 from faceodds_model.measures.optimal import Optimal
 from faceodds_model.model import Model
@@ -24,22 +27,18 @@ def verify(service: Service, caller: Caller, call: VerifyCall) -> Verification:
     model = service.model
     gallery = caller.gallery(call.gallery)
     check_measure(model, call.measure)
-    with gallery.snapshot() as connection:
-        person = person_labelled(connection, gallery.id, call.person)
-        if person is None:
-            raise NotFoundError(
-                "unknown_person",
-                f"The gallery {gallery.name} has no person with that label (case counts).",
-            )
-        faces = faces_of(connection, person)
-    if not faces:
-        raise ConflictError("person_has_no_faces", "That person has no faces to verify against.")
+    with gallery.read() as connection:
+        _person_to_verify(connection, gallery, call.person)  # Before the photo's cost is paid.
     probe = read_one_probe(service.probes, caller, call, call.face)
+    current_allowance().confirm()
+    with gallery.snapshot() as connection:
+        person = _person_to_verify(connection, gallery, call.person)
+        faces = faces_of(connection, person)
     verdict, closest = _judge(
         model, probe, templates_of(model, faces), call, gallery, suspended=person.suspended
     )
     face_id = faces[closest].uuid
-    gallery.record_decisions("verify", [(person.uuid, face_id, verdict.match)])
+    gallery.record_decisions("verify", [_decision(verdict, person, face_id)])
     return Verification(**vars(verdict), person_id=person.uuid, face_id=face_id)
 
 
@@ -48,6 +47,7 @@ def verify_against_face(
 ) -> tuple[str, list[Verdict]]:
     """Against that one face, not its person's others. Gives that person's label too."""
     model = service.model
+    current_allowance().confirm()
     with gallery.snapshot() as connection:
         face = read_face(connection, gallery.id, None, face_id)
         person = read_person(connection, gallery.id, face.person_id)
@@ -58,7 +58,7 @@ def verify_against_face(
         _judge(model, probe, template, Scoring(), gallery, suspended=person.suspended)[0]
         for probe in probes
     ]
-    gallery.record_decisions("verify", [(person.uuid, face_id, one.match) for one in verdicts])
+    gallery.record_decisions("verify", [_decision(one, person, face_id) for one in verdicts])
     return person.label, verdicts
 
 
@@ -78,6 +78,23 @@ def compare_probes(service: Service, probe: Probe, other: Probe, scoring: Scorin
     )
     service.metrics.decided("compare", matched=verdict.match)
     return verdict
+
+
+def _person_to_verify(connection: Reader, gallery: OpenGallery, label: str) -> PersonRecord:
+    person = person_labelled(connection, gallery.id, label)
+    if person is None:
+        raise NotFoundError(
+            "unknown_person",
+            f"The gallery {gallery.name} has no person with that label (case counts).",
+        )
+    if not person.faces:
+        raise ConflictError("person_has_no_faces", "That person has no faces to verify against.")
+    return person
+
+
+def _decision(verdict: Verdict, person: PersonRecord, face_id: str) -> Decision:
+    rates = verdict.false_match_rate, verdict.max_false_match_rate
+    return Decision(verdict.match, person.uuid, face_id, *rates)
 
 
 def _judge(

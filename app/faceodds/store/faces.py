@@ -39,9 +39,14 @@ _OWNERS = (
         people.c.uuid.label("person_id"),
         LABEL.label("person"),
         METADATA,
+        people.c.suspended,
     )
     .join_from(faces, people)
-    .where(faces.c.id.in_(bindparam("ids", expanding=True)), ~people.c.suspended)
+    .where(
+        faces.c.id.in_(bindparam("ids", expanding=True)),
+        # Adding zero keeps the planner from walking the whole gallery by its index.
+        people.c.gallery_id + 0 == bindparam("gallery_id"),
+    )
 )
 
 
@@ -74,6 +79,7 @@ class Owner:
     person_id: str
     face_id: str
     metadata: dict[str, Any]
+    suspended: bool
 
 
 def has_any_face(connection: Connection) -> bool:
@@ -130,9 +136,10 @@ def faces_of(connection: Connection, person: PersonRecord) -> list[EnrolledFace]
     return [EnrolledFace(*row) for row in connection.execute(_ENROLLED, {"person_id": person.id})]
 
 
-def owners_of(connection: Connection, row_ids: Sequence[int]) -> dict[int, Owner]:
-    """Who has each face. One that is gone, or whose person is suspended, is left out."""
-    return {row.id: typed(Owner, row) for row in connection.execute(_OWNERS, {"ids": row_ids})}
+def owners_of(connection: Connection, gallery_id: int, row_ids: Sequence[int]) -> dict[int, Owner]:
+    """Who has each face. One that is no longer in the gallery is left out."""
+    rows = connection.execute(_OWNERS, {"gallery_id": gallery_id, "ids": row_ids})
+    return {row.id: typed(Owner, row) for row in rows}
 
 
 def read_face(

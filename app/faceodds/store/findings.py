@@ -92,6 +92,7 @@ def _owned_faces(side: str) -> Subquery:
         "person": LABEL,
         "person_id": people.c.uuid,
         "face_id": faces.c.uuid,
+        "suspended": people.c.suspended,
     }
     labelled = (column.label(f"{side}_{name}") for name, column in columns.items())
     return select(*labelled).join_from(faces, people).subquery(side)

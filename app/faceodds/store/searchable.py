@@ -1,4 +1,4 @@
-"""The faces that may match, read from the store as templates. A suspended person's are left out."""
+"""Faces read from the store as templates. Suspended people's come only when asked for."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -22,15 +22,19 @@ _OF_PEOPLE = (
         people.c.id.in_(bindparam("ids", expanding=True)),
         # Adding zero keeps the planner from walking the whole gallery by its index.
         people.c.gallery_id + 0 == bindparam("gallery_id"),
-        ~people.c.suspended,
+        people.c.suspended == bindparam("suspended"),
     )
     .order_by(faces.c.person_id, faces.c.id)
 )
 
 
-def faces_of_gallery(connection: Connection, model: Model, gallery_id: int) -> Iterator[Faces]:
+def suspended_people(connection: Connection, gallery_id: int) -> Sequence[int]:
     suspended = select(people.c.id).where(people.c.gallery_id == gallery_id, people.c.suspended)
-    left_out = np.fromiter(connection.scalars(suspended), np.int64)
+    return connection.scalars(suspended).all()
+
+
+def faces_of_gallery(connection: Connection, model: Model, gallery_id: int) -> Iterator[Faces]:
+    left_out = np.array(suspended_people(connection, gallery_id), np.int64)
     query, size = VECTORS.where(faces.c.gallery_id == gallery_id), _NUMBERS_PER_CHUNK
     for rows in read_in_chunks(connection, query, faces.c.id, size // model.dimension):
         chunk = as_faces(model, rows)
@@ -40,10 +44,15 @@ def faces_of_gallery(connection: Connection, model: Model, gallery_id: int) -> I
 
 
 def faces_of_people(
-    connection: Connection, model: Model, gallery_id: int, person_ids: Sequence[int]
+    connection: Connection,
+    model: Model,
+    gallery_id: int,
+    person_ids: Sequence[int],
+    *,
+    suspended: bool = False,
 ) -> Faces:
     """Of those among them who are in this gallery, by person and then by face."""
-    wanted = {"ids": person_ids, "gallery_id": gallery_id}
+    wanted = {"ids": person_ids, "gallery_id": gallery_id, "suspended": suspended}
     return as_faces(model, connection.execute(_OF_PEOPLE, wanted).all())
 
 

@@ -172,6 +172,11 @@ audit = Table(
     Column("person_id", Text),
     Column("face_id", Text),
     Column("detail", Text),
+    # Of a decision: its own rate, and the limit that it was held to.
+    Column("false_match_rate", Double),
+    Column("max_false_match_rate", Double),
+    Index("audit_by_time", "at"),
+    Index("audit_by_person", "person_id", "id"),
 )
 
 checks = Table(

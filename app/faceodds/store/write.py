@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Table, bindparam, delete, select, update
 
 from faceodds.errors import UnavailableError
+from faceodds.records import AuditEntry
 from faceodds.store.backends.postgres import copy_rows
 from faceodds.store.reading import typed
 from faceodds.store.state import State
@@ -96,18 +97,20 @@ class Write:
         detail: str | None = None,
     ) -> None:
         """Ids only: the log outlives the people in it, so it must hold no label or face data."""
-        self._actions.append(
-            {
-                "id": self.new_id(),
-                "at": self.now,
-                "key_id": self._key_id,
-                "action": action,
-                "gallery": gallery,
-                "person_id": person_id,
-                "face_id": face_id,
-                "detail": detail,
-            }
+        self.log(
+            AuditEntry(
+                at=self.now,
+                key_id=self._key_id,
+                action=action,
+                gallery=gallery,
+                person_id=person_id,
+                face_id=face_id,
+                detail=detail,
+            )
         )
+
+    def log(self, entry: AuditEntry) -> None:
+        self._actions.append({"id": self.new_id(), **vars(entry)})
 
     def finish(self) -> None:
         for gallery_id in self.added_people.keys() | self.added_faces.keys():

@@ -17,7 +17,7 @@ from faceodds.engine.service import Service
 from faceodds.errors import FaceoddsError, InvalidInputError, TryAgainError
 from faceodds.limits import MAX_BATCH_ITEMS
 from faceodds.matching.enroll import Pending, prepare_enrollment, store_enrollments
-from faceodds.matching.identify import identify
+from faceodds.matching.identify import SearchedPhoto, identify_photos, search_photo
 from faceodds.process.allowance import current_allowance
 from faceodds.records import Item, Record, Role
 from faceodds.results import Batch, Enrollment, Identification, Outcome, Problem
@@ -65,8 +65,15 @@ async def enroll_batch(request: Request) -> Response:
 @needs(Role.IDENTIFY, photos=MAX_BATCH_ITEMS)
 async def identify_batch(request: Request) -> Response:
     """Each item gets what `/v1/identify` would have answered."""
-    _, _, outcomes = await _for_each(request, IdentifyCall, identify)
-    return await runtime_of(request).workers.run(key_id_of(request), lambda: _reply(outcomes))
+    caller, gallery, searched = await _for_each(request, IdentifyCall, search_photo)
+    runtime = runtime_of(request)
+
+    def name() -> Response:
+        photos = [one for one in searched if isinstance(one, SearchedPhoto)]
+        named = identify_photos(runtime.service, caller.gallery(gallery), photos)
+        return _reply(one if isinstance(one, Problem) else next(named) for one in searched)
+
+    return await runtime.workers.run(key_id_of(request), name)
 
 
 async def _for_each(

@@ -1,16 +1,15 @@
-"""Keys and the audit log."""
+"""Keys."""
 
 from typing import Annotated
 
-from fastapi import Path, Query
+from fastapi import Path
 
 from faceodds.api.guard import CurrentCaller, CurrentService, guarded_router, needs
 from faceodds.api.openapi import documented
 from faceodds.api.parameters import ID_PATTERN, PageQuery
 from faceodds.calls import KeyCall, KeyRotation
-from faceodds.labels import GALLERY_NAME_PATTERN
 from faceodds.management import keys
-from faceodds.records import Access, AuditEntry, Key, NewKey, Page, Role
+from faceodds.records import Access, Key, NewKey, Page, Role
 
 KeyPath = Annotated[str, Path(pattern=ID_PATTERN)]
 
@@ -47,17 +46,6 @@ def rotate_key(
 def revoke_key(service: CurrentService, caller: CurrentCaller, key_id: KeyPath) -> None:
     """It stops working at once, on every worker and replica."""
     keys.revoke_key(service, caller, key_id)
-
-
-@router.get("/audit", **documented("Read the audit log, newest first"))
-@needs(Role.ADMIN, every_gallery=True)
-def read_audit(
-    service: CurrentService,
-    paging: PageQuery,
-    gallery: Annotated[str | None, Query(pattern=GALLERY_NAME_PATTERN)] = None,
-) -> Page[AuditEntry]:
-    """Which key did what, by id. It holds no labels and no face data."""
-    return keys.list_audit(service, gallery, paging)
 
 
 @router.get("/key", **documented("Describe the key that makes this call"))

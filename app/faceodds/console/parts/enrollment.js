@@ -49,7 +49,7 @@ export function enrollmentProgress(session, photos, dialog) {
       const person = new Blob([photo.person]);
       const face = await api.upload("enroll", { image: photo.file, person, gallery, ...overrides });
       tally[face.created ? "added" : "known"]++;
-      if (face.created && face.also_matches) remark(photo, "warn", ["Added, but it also matches ", label(face.also_matches.person), "."]);
+      if (face.created && face.also_matches) remark(photo, "warn", ["Added, but it also matches ", label(face.also_matches.person), face.also_matches.suspended ? ", who is suspended." : "."]);
     } catch (problem) {
       if (problem.name !== "Problem") throw problem;
       stopped ||= FATAL.includes(problem.code);

@@ -41,7 +41,7 @@ def import_openvino() -> ModuleType:
 
 
 def shared_core() -> Any:
-    """One for the process: the end of a Core unloads code that exiting threads still run."""
+    """One for the process: the end of a Core frees what an exiting thread may still use."""
     with _making_core:
         return _core()
 
