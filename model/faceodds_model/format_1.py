@@ -12,6 +12,8 @@ from faceodds_model.traits import TraitTerms
 # made equal at this strength, so that poorer faces are treated with more caution than they were.
 _TYPICAL_STRENGTH = 1.0
 _VARIANCE_PER_OFFSET = 0.4
+# What it gave a face against itself. The offsets now have no cap, so that must be higher.
+_NEAR_COPY_Z = 10.0
 
 
 def read_calibration(stored: Mapping[str, Any]) -> tuple[ScoreCalibration, ...]:
@@ -23,13 +25,14 @@ def read_calibration(stored: Mapping[str, Any]) -> tuple[ScoreCalibration, ...]:
 
 def _merged(measure: str, cued: Mapping[str, Any], bare: Mapping[str, Any]) -> ScoreCalibration:
     z_scores = [_curve(scale["deviate"]) for scale in (cued, bare)]
+    z_scores = [Curve(one.x, np.where(one.y == _NEAR_COPY_Z, 2 * one.y, one.y)) for one in z_scores]
     scores = np.union1d(*(curve.x for curve in z_scores))
     return ScoreCalibration(
         measure,
         DecisionRule(),
         Curve(scores, np.minimum(*(curve(scores) for curve in z_scores))),
         _terms(cued["hardness"], bare["hardness"]),
-        ImpostorPrior(cued["margin"]["mean"], cued["margin"]["spread"]),
+        ImpostorPrior(cued["margin"]["mean"], max(one["margin"]["spread"] for one in (cued, bare))),
         _curve(cued["log_rate"]),
         _curve(cued["log_ratio"]),
         measured_rate=cued["measured_rate"],

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from faceodds_model.vectors import Flags, Floats
+from faceodds_model.vectors import Floats
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,6 @@ class Layout:
     @property
     def trait_columns(self) -> dict[str, int]:
         return {name: at for at, name in enumerate(self.trait_names, self.first_trait)}
-
-    def has_cues(self, templates: Floats) -> Flags:
-        return templates[..., self.flag] > 0
 
     def bare(self, templates: Floats) -> Floats:
         """The same faces, as if they had come as embeddings."""

@@ -10,6 +10,7 @@ import pytest
 
 from benchmarks.look_alikes import REPEATS, joined
 from benchmarks.other_styles import OTHER_STYLES
+from faceodds.datasets.alterations import ALTERATIONS, COVERINGS
 from faceodds.datasets.embeddings import embed_photos
 from faceodds.datasets.photos import LabelledPhoto
 from faceodds.faces.encoders.registry import load_pipeline
@@ -19,7 +20,7 @@ from faceodds_model.evaluation.groups import as_minority
 from faceodds_model.evaluation.open_set import identify_decisions
 from faceodds_model.evaluation.pairs import compare_decisions
 from faceodds_model.measures.measure import SUMMARIES
-from faceodds_model.model import Model, shipped_folder
+from faceodds_model.model import SHIPPED_MODELS, Model, shipped_folder
 from faceodds_model.normalisation import z_scores
 from faceodds_model.traits import NO_TERMS
 from tests.decision.asking import as_embeddings, compare
@@ -94,6 +95,12 @@ def test_a_covered_probe_is_still_known_by_an_uncovered_photo(
         if row % 3
     ]
     assert np.mean(matched) > 0.8
+
+
+@pytest.mark.parametrize("name", SHIPPED_MODELS)
+def test_a_shipped_model_knows_its_traits_by_the_names_that_training_uses(name):
+    known = set(Model.load(shipped_folder(name)).layout.trait_names)
+    assert {"children", "babies", *COVERINGS} <= known <= {"children", "babies", *ALTERATIONS}
 
 
 def test_a_model_of_the_last_release_gains_its_encoders_traits(sface, covered, tmp_path):

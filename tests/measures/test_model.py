@@ -78,7 +78,7 @@ def test_missing_cues_make_a_bare_template(model, strangers, templates):
     cues = strangers.cues[:2].copy()
     cues[1] = np.nan
     mixed = model.project(strangers.vectors[:2], cues)
-    assert model.layout.has_cues(mixed).tolist() == [True, False]
+    assert mixed[:, model.layout.flag].tolist() == [1, 0]
     np.testing.assert_array_equal(mixed[1], model.project(strangers.vectors[:2])[1])
     np.testing.assert_array_equal(mixed[1], model.layout.bare(templates)[1])
 

@@ -16,8 +16,7 @@ from faceodds.datasets.photos import LabelledPhoto, PassedOver
 from faceodds.defaults import NamedFace
 from faceodds.errors import InvalidInputError, UnsupportedMediaError
 from faceodds.faces.face import CUE_NAMES, Cues, Floats, Quality
-from faceodds.faces.images.formats import read_header
-from faceodds.faces.images.photo import open_photo
+from faceodds.faces.images.photo import check_header, open_photo
 from faceodds.faces.pipeline import Pipeline
 from faceodds.faces.quality import judge
 from faceodds.limits import MAX_PHOTO_BYTES
@@ -126,7 +125,7 @@ def _read(
     try:
         with photo.path.open("rb") as file:
             content = file.read(min(photo.path.stat().st_size, MAX_PHOTO_BYTES + 1))
-        read_header(content)
+        check_header(content)
     except OSError as error:
         return PassedOver(str(photo.path), f"it cannot be read: {error.strerror}")
     except UnsupportedMediaError:

@@ -14,7 +14,7 @@ from faceodds.modelling import card
 from faceodds.modelling.evaluate import encode, faces_of, sample_photos
 from faceodds.modelling.model_folder import prepare_destination, write_model
 from faceodds.modelling.photo_job import PhotoJob
-from faceodds.modelling.promise import needed_to_keep_promise, note_on_widening
+from faceodds.modelling.promise import needed_to_keep_promise, note_on_check
 from faceodds.modelling.report_tables import Table, percent, with_interval
 from faceodds.process.progress import OnProgress
 from faceodds.settings import Settings
@@ -126,7 +126,8 @@ def calibrate(
     on_progress("Fitting on everybody", 0, None)
     whole = widened(_refitted(model, faces, rng), factors)
     further = needed_to_keep_promise(whole, faces, labels, seed)
-    return widened(whole, further), Check(table, note_on_widening(factors))
+    in_all = {name: factors[name] * further[name] for name in factors}
+    return widened(whole, further), Check(table, note_on_check(in_all, held_out))
 
 
 def calibrated_card(model: Model, check: Check, data: str, faces: Faces, older: str | None) -> str:

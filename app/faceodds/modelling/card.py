@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from faceodds.datasets.alterations import ALTERATIONS
+from faceodds.datasets.alterations import ALTERATIONS, COVERINGS
 from faceodds.modelling.report_tables import with_interval
 from faceodds_model.evaluation.faces import Faces, Scored
 from faceodds_model.evaluation.pairs import compare_decisions, tradeoff
@@ -62,7 +62,9 @@ def model_card(
 
 
 def _on_traits(model: Model, kinds: Sequence[str]) -> str:
-    known = list(dict.fromkeys((*model.layout.trait_names, *kinds)))
+    # A poor photo shows in the quality cues, but a covering needs a detector of its own.
+    poor = (kind for kind in kinds if kind not in COVERINGS)
+    known = list(dict.fromkeys((*model.layout.trait_names, *poor)))
     lacking = [name for name in _NEEDED_TRAITS if name not in known]
     text = f"It allows for what two strangers share by these traits: {', '.join(known) or 'none'}."
     if lacking:

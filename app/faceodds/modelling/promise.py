@@ -2,8 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from faceodds.errors import InvalidInputError
 from faceodds.modelling.report_tables import in_words
+from faceodds_model.decision import RATE_PER_PERSON
 from faceodds_model.evaluation.faces import Faces
 from faceodds_model.evaluation.promise import BrokenPromiseError, widenings_needed
 from faceodds_model.model import Model
@@ -30,10 +33,14 @@ def needed_to_keep_promise(
         ) from error
 
 
-def note_on_widening(factors: Mapping[str, float]) -> str:
+def note_on_check(factors: Mapping[str, float], held_out: Faces) -> str:
+    people = len(np.unique(held_out.people))
     names = ", ".join(name for name, factor in factors.items() if factor > 1)
     if not names:
-        return "Every measure kept the promise on the people held out."
+        kept = f"No measure broke the promise on the {people:,} people held out"
+        if people * (people - 1) / 2 * RATE_PER_PERSON < 1:
+            return f"{kept}, but they are too few to show that it holds. Check it on more."
+        return f"{kept}."
     return (
         f"As first fitted, the promise did not hold on the people held out, for {names}. Those "
         "rates were made stricter until it did, so check the model on other people too."

@@ -14,7 +14,7 @@ from faceodds.faces.pipeline import Pipeline
 from faceodds.modelling import card
 from faceodds.modelling.model_folder import prepare_destination, write_model
 from faceodds.modelling.photo_job import PhotoJob
-from faceodds.modelling.promise import needed_to_keep_promise, note_on_widening
+from faceodds.modelling.promise import needed_to_keep_promise, note_on_check
 from faceodds.modelling.training_set import albums_of, build_training_set
 from faceodds_model.errors import ModelError
 from faceodds_model.evaluation.promise import widened
@@ -66,7 +66,7 @@ def train(
     faces = card.held_out_faces(trained)
     factors = needed_to_keep_promise(trained.model, faces, gathered.labels, settings.seed)
     trained = dataclasses.replace(trained, model=widened(trained.model, factors))
-    figures = f"{card.held_out_figures(trained.model, faces)}\n\n{note_on_widening(factors)}"
+    figures = f"{card.held_out_figures(trained.model, faces)}\n\n{note_on_check(factors, faces)}"
     data = (
         f"The photos of {card.literal(photos.resolve().name)}, labelled by whoever supplied them."
     )

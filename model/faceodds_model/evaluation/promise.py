@@ -14,6 +14,7 @@ from faceodds_model.evaluation.pairs import Decisions, compare_decisions
 from faceodds_model.evaluation.rates import Share
 from faceodds_model.model import Model
 from faceodds_model.normalisation import z_scores
+from faceodds_model.training.rounds import spread_over_people
 
 # A rate that is exactly right is measured too high half of the time.
 TOLERANCE = 2.0
@@ -57,7 +58,8 @@ def checked_gallery_size(faces: Faces) -> int:
 
 def widenings_needed(model: Model, faces: Faces, seed: int) -> dict[str, float]:
     """For each measure, by what factor its impostors' tail must be widened to cover these."""
-    faces = faces.take(np.flatnonzero(faces.usable)[:_MOST_FACES])
+    faces = faces.take(faces.usable)
+    faces = faces.take(spread_over_people(faces.people, np.random.default_rng(seed))[:_MOST_FACES])
     return {name: _widening(Scored(model, name, faces), seed) for name in model.measures}
 
 
@@ -83,4 +85,5 @@ def _closest_strangers(scored: Scored) -> tuple[int, int]:
     faces = scored.faces
     z = z_scores(scored.calibration, scored.compared, faces.mirrored[:, None], faces.mirrored)
     first, second = divmod(int(np.where(pair_masks(faces)[1], z, -np.inf).argmax()), len(faces))
-    return int(faces.people[first]), int(faces.people[second])
+    low, high = sorted(faces.people[[first, second]].tolist())
+    return low, high

@@ -14,8 +14,6 @@ _SCORES_BEYOND, _PAIRS_OF_PEOPLE_BEYOND = 200, 5
 # Past the longest, a set's relatives and wrong labels would have too much say.
 _REACHES = (1.3, 3.58)
 _KNOT_SPACING = 0.7
-# A full cohort narrows the tail, but a small gallery has none and must not count on that.
-_LEAST_WIDTH = 0.97
 # How much of one face is blended into another, for the scores that impostors are too few to show.
 BLENDS = np.linspace(0, 0.9, 10)
 
@@ -67,7 +65,8 @@ def log_rate_curve(normalised: Doubles, reach: float, allowance: float) -> Curve
     z = np.linspace(-MATCH_Z, MATCH_Z, 33)
     log_rates = log_ndtr(-z)
     threshold, further = np.quantile(normalised, [ndtr(reach), 1 - ndtr(-reach) / 2])
-    width = max(threshold / reach, _LEAST_WIDTH) + allowance
+    # A full cohort can narrow the tail, but a small gallery has none and must not count on that.
+    width = max(threshold / reach, 1) + allowance
     heaviness = (further - threshold) / (-ndtri(ndtr(-reach) / 2) - reach)
     scale = max(width, heaviness) * (z[-1] - z[-2]) / (log_rates[-2] - log_rates[-1])
     return Curve(

@@ -15,6 +15,7 @@ from faceodds_model.training.samples import Samples
 
 FEWEST_PEOPLE = 10
 _FEWEST_GENUINE_PAIRS = 100
+_LEAST_DRIFT = 0.25
 
 
 def refit_calibration(model: Model, templates: Samples, rng: np.random.Generator) -> Model:
@@ -35,8 +36,8 @@ def refit_calibration(model: Model, templates: Samples, rng: np.random.Generator
 def _refit(old: ScoreCalibration, measure: Measure, faces: Round) -> ScoreCalibration:
     z = faces.z_scores(old, measure.score(faces.probes, faces.references))
     low, middle, high = np.quantile(z[faces.impostor], ndtr([-1, 0, 1])).tolist()
-    # The population is known now, so the prior has only to cover the error of so small a sample.
-    error = 1 / faces.people**0.5
+    # The population is known now, so the prior has only to cover its drift and the sample's error.
+    error = max(1 / faces.people**0.5, _LEAST_DRIFT)
     new = replace(old, prior=ImpostorPrior(max(middle, 0) + error, max((high - low) / 2, 1)))
 
     normalised = faces.normalised(new, z)

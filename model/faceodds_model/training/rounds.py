@@ -54,7 +54,7 @@ def round_of(templates: Samples, layout: Layout, most: int, rng: np.random.Gener
     either = shuffled.take(np.unique(shuffled.photos, return_index=True)[1])
     preferred = shuffled.take(np.argsort(~shuffled.mirrored, kind="stable"))
     references = preferred.take(np.unique(preferred.photos, return_index=True)[1])
-    rows = _spread_over_people(either.people, rng)[:most]
+    rows = spread_over_people(either.people, rng)[:most]
     probes, people = either.vectors[rows], either.people[rows]
     probes[::2] = layout.bare(probes[::2])
     same = people[:, None] == people
@@ -62,7 +62,7 @@ def round_of(templates: Samples, layout: Layout, most: int, rng: np.random.Gener
     return Round(probes, references.vectors[rows], ~same, genuine, len(np.unique(people)))
 
 
-def _spread_over_people(people: Integers, rng: np.random.Generator) -> Integers:
+def spread_over_people(people: Integers, rng: np.random.Generator) -> Integers:
     """Everybody's first two rows, then their next two, so that a cut loses few people."""
     rows = rng.permutation(len(people))
     names, owners = np.unique(people[rows], return_inverse=True)

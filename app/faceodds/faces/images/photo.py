@@ -140,6 +140,14 @@ def open_photo(data: bytes) -> Photo:
     return Photo(repaired(data))
 
 
+def check_header(data: bytes) -> None:
+    """Raises as `open_photo` would for what the header shows, and decodes no pixel."""
+    try:
+        read_header(data)
+    except DamagedImageError:
+        read_header(repaired(data))
+
+
 def _orientation(image: Image.Image) -> int:
     # Broken metadata is common, and no reason to refuse good pixels.
     with suppress(Exception):
