@@ -40,6 +40,7 @@ def test_a_key_stops_when_it_expires_or_its_grace_ends(server):
         server.new_key("enroll"),
     )
     new = body_of(rotate(server, old, grace_seconds=2))
+    assert problem_of(rotate(server, old, grace_seconds=2)) == (409, "key_revoked")
     assert [works(server, key) for key in (expiring, old, new)] == [True, True, True]
     time.sleep(2)
     assert [works(server, key) for key in (expiring, old, new)] == [False, False, True]

@@ -108,6 +108,22 @@ def test_somebody_erased_during_a_batch_is_not_named(server, gallery, pool, port
     assert "Ada" not in call.result().text
 
 
+def test_somebody_who_loses_their_closest_face_during_a_batch_keeps_their_place(
+    server, gallery, pool, portraits
+):
+    closest, _ = (server.ask("enroll", p, person="Ada", gallery=gallery) for p in portraits[0][:2])
+    server.ask("enroll", portraits[1][0], person="Bob", gallery=gallery)
+    batch = {"gallery": gallery, "items": [{"image": as_base64(portraits[0][0])}] * 60}
+    before = searches(server)
+    call = pool.submit(server.http.post, "/v1/identify/batch", json=batch)
+    wait_until(lambda: searches(server) > before)
+    faces = f"/v1/galleries/{gallery}/people/{closest['person_id']}/faces"
+    server.http.delete(f"{faces}/{closest['face_id']}").raise_for_status()
+    assert searches(server) < before + 60, "The batch ended too soon to show anything."
+    named = [item["result"]["faces"][0]["match"] for item in body_of(call.result())["items"]]
+    assert {match and match["person"] for match in named} == {"Ada"}
+
+
 @pytest.mark.parametrize("call", ["enroll", "identify"])
 def test_a_batch_stops_when_its_key_is_revoked(server, gallery, pool, portraits, call):
     key, item = server.new_key("enroll"), {"image": as_base64(portraits[0][0])}

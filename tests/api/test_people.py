@@ -78,6 +78,7 @@ def test_people_are_paged_and_searched(server, gallery, portraits):
     assert labels(server, gallery, search="AD") == ["Ada", "ada"]
     assert labels(server, gallery, search="émi") == ["Émile"]
     assert labels(server, gallery, search="%") == ["50%"]
+    assert labels(server, gallery, search="\u200b") == []
 
 
 def test_a_rename_to_a_taken_label_is_refused(server, gallery, pair):

@@ -66,7 +66,7 @@ CODES = {
         Code("check_in_progress", "start_check", "A check with another budget is not over."),
         Code("check_not_done", "list_duplicates list_misfits", "The check has no findings yet."),
         Code("key_exists", "create_key", "That secret is in use, or was."),
-        Code("key_revoked", "rotate_key", "That key has been revoked."),
+        Code("key_revoked", "rotate_key", "That key is revoked or rotated."),
     ),
     413: (
         Code("request_too_large", "keyed", "The request is larger than this call takes."),

@@ -18,7 +18,7 @@ _FORMULA_START = re.compile(r'(^|;)(?=[\s"]*[-+=@\uff0b\uff0d\uff1d\uff20])')
 
 REASONS = {
     "not_alike": "not alike enough",
-    "shared_traits": "alike only as strangers are who share youth, a covering, blur or light",
+    "shared_traits": "cannot tell: faces this young, covered or poorly taken all look alike",
     "poor_quality": "too poor to judge",
     "suspended": "the person is suspended",
     "empty_gallery": "nobody is enrolled",

@@ -13,6 +13,7 @@ from faceodds.errors import ConflictError, Hint, InvalidInputError
 from faceodds.matching.inputs import read_one_probe
 from faceodds.matching.search import Search, search
 from faceodds.matching.unique_face import UniqueFaces
+from faceodds.process.allowance import current_allowance
 from faceodds.results import Candidate, Enrollment, SeenFace
 from faceodds.store.compreface import person_named
 from faceodds.store.database import Reader
@@ -101,7 +102,7 @@ def store_enrollments(
     unique = UniqueFaces(service, gallery) if is_checked else None
     with gallery.write() as (write, record):
         write.bind_encoder(source.reference, source.model.encoder_fingerprint)
-        for one in pending:
+        for one in current_allowance().while_wanted(pending):
             try:
                 outcomes.append(_store(write, record, source.model, one, find, unique))
             except ConflictError as refusal:

@@ -49,12 +49,20 @@ def identify_photos(
     service: Service, gallery: OpenGallery, photos: Sequence[SearchedPhoto]
 ) -> Iterator[Identification]:
     """Decides for all now, and builds each answer when it is asked for."""
-    owners = _decide(gallery, [face for photo in photos for face in photo.faces])
+    current_allowance().confirm()
+    faces = [face for photo in photos for face in photo.faces]
+    owners = _owners(gallery, faces)
+    # Somebody who has lost their closest face may have others, and no rival may take their place.
+    if stale := [face for face in faces if face.face_ids and face.face_ids[0] not in owners]:
+        service.cache.catch_up()
+    fresh = {face: face.again() for face in stale}
+    owners |= _owners(gallery, list(fresh.values())) if fresh else {}
+    gallery.record_decisions("identify", [_decision(fresh.get(one, one), owners) for one in faces])
     return (
         Identification(
             model=service.model.name,
             measure=photo.measure,
-            faces=[_named(face, owners) for face in photo.faces],
+            faces=[_named(fresh.get(face, face), owners) for face in photo.faces],
             first_frame_only=photo.first_frame_only,
         )
         for photo in photos
@@ -90,10 +98,9 @@ def _search_each(
     return [with_second_look(probe) for probe in allowance.while_wanted(probes)]
 
 
-def _decide(gallery: OpenGallery, faces: Sequence[Search]) -> dict[int, Owner]:
+def _owners(gallery: OpenGallery, faces: Sequence[Search]) -> dict[int, Owner]:
     """The store has the last word: whoever was deleted or suspended meanwhile drops out."""
     allowance = current_allowance()
-    allowance.confirm()
     mentions = Counter(face_id for face in faces for face_id in face.face_ids)
     face_ids = list(mentions)
     owners: dict[int, Owner] = {}
@@ -105,7 +112,6 @@ def _decide(gallery: OpenGallery, faces: Sequence[Search]) -> dict[int, Owner]:
                 sum(mentions[i] * len(to_json([o.person, o.metadata])) for i, o in live.items())
             )
             owners |= live
-    gallery.record_decisions("identify", [_decision(face, owners) for face in faces])
     return owners
 
 

@@ -1,5 +1,6 @@
 """A probe's nearest people, as yet unnamed. Names are read last, so the erased are never named."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +25,7 @@ class Search:
     usable: bool
     ranking: Ranking
     face_ids: list[int]  # each ranked person's closest face, by row
+    again: Callable[[], "Search"]  # for when the gallery has changed since
 
     def reason_at(self, place: int) -> Reason | None:
         return reason_against(self.ranking, place, usable=self.usable)
@@ -47,22 +49,28 @@ def search(
     *,
     with_suspended: bool = False,
 ) -> Search:
-    wanted = probe.template, limit, scoring.measure
-    nearby = gallery.index.neighbourhood(*wanted)
-    if with_suspended and gallery.suspended.faces:
-        nearby = _joined(nearby, gallery.suspended.neighbourhood(*wanted))
-    ranking = rank_people(
-        model,
-        scoring.measure,
-        probe.template,
-        nearby.templates,
-        nearby.person_ids,
-        gallery_people=nearby.gallery_people,
-        cohort=nearby.cohort,
-        limit=limit,
-        max_false_match_rate=scoring.max_false_match_rate or gallery.max_false_match_rate,
-    )
-    return Search(probe.seen, probe.usable, ranking, nearby.face_ids[ranking.rows].tolist())
+    # Taken out of the probe and the call, so that `run` keeps no photo alive.
+    template, seen, usable, measure = probe.template, probe.seen, probe.usable, scoring.measure
+    max_rate = scoring.max_false_match_rate or gallery.max_false_match_rate
+
+    def run() -> Search:
+        nearby = gallery.index.neighbourhood(template, limit, measure)
+        if with_suspended and gallery.suspended.faces:
+            nearby = _joined(nearby, gallery.suspended.neighbourhood(template, limit, measure))
+        ranking = rank_people(
+            model,
+            measure,
+            template,
+            nearby.templates,
+            nearby.person_ids,
+            gallery_people=nearby.gallery_people,
+            cohort=nearby.cohort,
+            limit=limit,
+            max_false_match_rate=max_rate,
+        )
+        return Search(seen, usable, ranking, nearby.face_ids[ranking.rows].tolist(), run)
+
+    return run()
 
 
 def _joined(one: Neighbourhood, other: Neighbourhood) -> Neighbourhood:

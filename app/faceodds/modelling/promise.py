@@ -6,9 +6,8 @@ import numpy as np
 
 from faceodds.errors import InvalidInputError
 from faceodds.modelling.report_tables import in_words
-from faceodds_model.decision import RATE_PER_PERSON
 from faceodds_model.evaluation.faces import Faces
-from faceodds_model.evaluation.promise import BrokenPromiseError, widenings_needed
+from faceodds_model.evaluation.promise import BrokenPromiseError, can_show_promise, widenings_needed
 from faceodds_model.model import Model
 
 
@@ -38,7 +37,7 @@ def note_on_check(factors: Mapping[str, float], held_out: Faces) -> str:
     names = ", ".join(name for name, factor in factors.items() if factor > 1)
     if not names:
         kept = f"No measure broke the promise on the {people:,} people held out"
-        if people * (people - 1) / 2 * RATE_PER_PERSON < 1:
+        if not can_show_promise(people):
             return f"{kept}, but they are too few to show that it holds. Check it on more."
         return f"{kept}."
     return (

@@ -7,7 +7,7 @@ from decimal import Decimal
 from faceodds.modelling.evaluate import Group, Report
 from faceodds_model.evaluation.groups import GroupRates
 from faceodds_model.evaluation.pairs import Decisions
-from faceodds_model.evaluation.promise import TOLERANCE, Breach, breaches
+from faceodds_model.evaluation.promise import TOLERANCE, Breach, breaches, can_show_promise
 from faceodds_model.evaluation.rates import Share
 
 
@@ -118,7 +118,10 @@ def verdict_on(report: Report) -> list[str]:
     if broken := broken_promises(report):
         advice = "Look for one person under two labels. If there is none, run `faceodds calibrate`."
         return ["The promise does NOT hold on these photos.", *broken, advice]
-    return [f"The promise holds on these photos: no rate is over {TOLERANCE:g} times its limit."]
+    kept = f"No rate on these photos is over {TOLERANCE:g} times its limit"
+    if not can_show_promise(report.photos.people):
+        return [f"{kept}, but the people are too few to show that the promise holds."]
+    return [f"{kept}, so the promise holds."]
 
 
 def in_words(measure: str, breach: Breach) -> str:
@@ -137,7 +140,7 @@ def _group_rows(rates: GroupRates) -> Iterator[list[str]]:
     for how, found in (("all", rates.alone), ("a fifth", rates.as_minority)):
         if found:
             errors = map(with_interval, (found.strangers_named, found.missed))
-            yield [f"identify among {found.people}, {how} of the group", *errors]
+            yield [f"identify among {found.people}, {how} of them in the group", *errors]
 
 
 def _errors(decisions: Decisions) -> list[str]:

@@ -15,7 +15,7 @@ from faceodds.errors import ConflictError, NotFoundError
 from faceodds.records import Key, NewKey, Page, Paging, Role
 from faceodds.store.galleries import gallery_named
 from faceodds.store.reading import AnyRow, read_page
-from faceodds.store.tables import galleries, keys
+from faceodds.store.tables import audit, galleries, keys
 from faceodds.store.write import Write
 
 
@@ -71,8 +71,10 @@ def create_key(write: Write, call: KeyCall) -> NewKey:
 def rotate_key(write: Write, key_id: str, rotation: KeyRotation) -> NewKey:
     """A new key with the same name and rights. The old one ends now, or after the grace."""
     old = _row_of(write.connection, key_id)
-    if old.revoked_at:
-        raise ConflictError("key_revoked", "That key has been revoked. Create a new one.")
+    # A key in its grace has lost its own lifetime, which the new one would take.
+    rotated = select(audit.c.id).filter_by(action="rotate_key", detail=key_id).limit(1)
+    if old.revoked_at or write.connection.scalar(rotated):
+        raise ConflictError("key_revoked", "That key is revoked or rotated. Create a new one.")
     as_long = old.expires_at and write.now + (old.expires_at - old.created_at)
     same = {name: getattr(old, name) for name in ("name", "role", "gallery_ids", "rate_limit")}
     new = _add_key(write, new_secret(), expires_at=rotation.expires_at or as_long, **same)

@@ -116,7 +116,9 @@ def list_people(
         query = query.where(people.c.id == (person.id if person else None))
     if search:
         find = func.instr if connection.dialect.name == "sqlite" else func.pg_catalog.position
-        query = query.where(find(LABEL_BYTES, caseless(search).encode()) > 0)
+        # Folded to nothing, as a zero-width space is, it would be found in every label.
+        wanted = caseless(search) or search
+        query = query.where(find(LABEL_BYTES, wanted.encode()) > 0)
     return read_page(
         connection, query, people.c.id, lambda row: typed(PersonRecord, row).public(), paging
     )

@@ -52,6 +52,11 @@ def breaches(searches: Iterable[OpenSet], pairs: Mapping[str, Decisions]) -> lis
     ]
 
 
+def can_show_promise(people: int) -> bool:
+    """Whether so many make enough pairs for one false match at the default rate."""
+    return people * (people - 1) / 2 * RATE_PER_PERSON >= 1
+
+
 def checked_gallery_size(faces: Faces) -> int:
     return min(len(np.unique(faces.people)) // 2, _LARGEST_GALLERY)
 

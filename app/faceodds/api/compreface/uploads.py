@@ -38,7 +38,7 @@ class Options(Lenient):
     """Drop faces whose `box.probability` is lower. Every face that is found has over 0.8."""
     prediction_count: int = Field(default=1, ge=1)
     """How many subjects to give for each face."""
-    face_plugins: str = ""
+    face_plugins: str = Field(default="", max_length=1000)
     """Any of `landmarks`, `calculator` and `pose`, parted by commas. Others are ignored."""
     status: bool = False
     """Add `execution_time` and `plugins_versions`."""

@@ -8,7 +8,7 @@ const QUALITY_FAULTS = { turned_away: "turned away", cut_off: "cut off" };
 
 const REASONS = {
   not_alike: "Not alike enough: a stranger could look as close.",
-  shared_traits: "Alike, but only as strangers are who share youth, a covering, blur or light.",
+  shared_traits: "Cannot tell: faces this young, covered or poorly taken all look alike. A clearer or later photo may help.",
   poor_quality: "A face is too poor to judge.",
   suspended: "That person is suspended.",
   empty_gallery: "Nobody is enrolled in this gallery.",
