@@ -1,6 +1,5 @@
 """One service under a memory cap takes every costly request, and answers others meanwhile."""
 
-import resource
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
@@ -9,6 +8,8 @@ from tests.support import costly
 from tests.support.costly import MB
 from tests.support.server import Server, body_of
 
+# On resident memory, as a container's is. An rlimit would count the gigabyte of address space that
+# BLAS and the threads' stacks reserve and never touch.
 CAP = 1500 * MB
 EXPECTED = [
     {"bad_label"},
@@ -30,7 +31,6 @@ EXPECTED = [
 def test_a_capped_service_takes_them_all_and_still_answers(tmp_path, weights_dir, portraits):
     ada = portraits[0]
     with Server(tmp_path / "data", "--weights-dir", weights_dir) as server:
-        resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (CAP, CAP))
         server.ask("enroll", ada[0], person="Ada")
         requests = costly.in_turn(server, server.new_key("identify")["key"], ada[0])
         for (name, send), expected in zip(requests.items(), EXPECTED, strict=True):
@@ -43,6 +43,7 @@ def test_a_capped_service_takes_them_all_and_still_answers(tmp_path, weights_dir
                     is_over = wait([sent], 0.2).done
             assert sent.result() == expected, name
             costly.wait_until(lambda: costly.in_progress(server) == 0)
+            print(f"{name}: {before // MB} MB, then at most {costly.memory(server) // MB} MB")
             allowed = CAP if expected == {"ok"} else before + 300 * MB
             assert costly.memory(server) < min(allowed, CAP), name
         assert body_of(server.http.get("/health"))
