@@ -24,7 +24,7 @@ _BLENDED_PAIRS = 2000
 _PRIOR_MEAN = 0.4
 # The less a score says of who somebody is, the more it says of camera and light. A measure that
 # could match no genuine pair gets this much more prior mean, and a tail this much wider.
-_WEAK_ALLOWANCE = 0.24
+_WEAK_ALLOWANCE = 0.42
 # Enrollment may take this share of a person's own photos for somebody else's, and no pair that
 # fewer than one stranger in 300 reaches.
 _GENUINE_DOUBTED, _HIGHEST_DOUBTED_Z = 0.01, 2.7
