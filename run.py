@@ -82,6 +82,8 @@ def main(arguments: list[str]) -> None:
     if arguments[:1] == ["test"]:
         install("test")
         os.chdir(ROOT)
+        # The tests already fill the cores, and idle BLAS threads spin.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         command = ["-m", "pytest", "--numprocesses=auto", "--dist=loadscope", *arguments[1:]]
     else:
         install("plots")

@@ -20,6 +20,8 @@ from tests.support.networks import write_network
 
 TRAINED_PEOPLE = 16
 
+pytestmark = pytest.mark.thorough
+
 
 def run(*arguments):
     quick = ("--directions", 30, "--terms", 6)
@@ -70,7 +72,7 @@ def test_a_trained_model_recognises_other_people(first_run, orl, weights_dir):
 
 def test_its_figures_are_printed_as_text_and_not_as_markdown(first_run):
     printed = first_run[1].stdout
-    assert "optimal" in printed
+    assert "Use faceodds evaluate." in printed
     assert "`" not in printed
     assert "| ---" not in printed
 

@@ -158,11 +158,13 @@ def test_the_readme_works_on_the_fallback_too(desk, tmp_path_factory):
 
 @needs_curl
 @each(STORE_PAGES)
+@pytest.mark.thorough
 def test_the_examples_run_on_a_store(page, desk, on_a_store):
     run_examples(page, desk, {}, **on_a_store)
 
 
 @needs_curl
+@pytest.mark.thorough
 def test_the_examples_run_on_postgres(desk, on_a_store):
     with postgres.any_server() as server, postgres.new_database(server) as url:
         if not postgres.execute(url, "SELECT 1 FROM pg_available_extensions WHERE name = 'vector'"):

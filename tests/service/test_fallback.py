@@ -41,6 +41,8 @@ setattr(reencode.staging, name, fatal)
 main()
 """
 
+pytestmark = pytest.mark.thorough
+
 
 def model_of(server):
     return body_of(server.http.get("/v1/model"))

@@ -17,6 +17,8 @@ from tests.support.postgres import PASSWORD, Cluster
 from tests.support.server import Server, bearer, body_of, problem_of
 from tests.support.writers import Writers, made_up_embeddings
 
+pytestmark = pytest.mark.thorough
+
 
 @pytest.fixture(scope="module")
 def cluster():

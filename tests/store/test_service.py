@@ -19,6 +19,8 @@ from tests.support.marks import read_without_unlocking
 from tests.support.server import Server, body_of, problem_of, run_faceodds
 from tests.support.writers import Writers
 
+pytestmark = pytest.mark.thorough
+
 
 @pytest.mark.parametrize("kills", [1, pytest.param(50, marks=pytest.mark.slow)])
 def test_a_kill_loses_no_acknowledged_write_and_leaves_nobody_half_enrolled(

@@ -95,7 +95,7 @@ class PgvectorIndex:
         )
         count = COHORT_SIZE
         while True:
-            found = np.array(connection.execute(in_turn.limit(count)).tuples().all(), np.int64)
+            found = np.array(connection.execute(in_turn.limit(count)).all(), np.int64)
             face_ids, people = found.reshape(-1, 2).T
             chosen = face_ids[first_of_each(people)][:COHORT_SIZE]
             if len(chosen) == COHORT_SIZE or len(people) < count:
