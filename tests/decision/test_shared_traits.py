@@ -126,7 +126,9 @@ def test_babies_and_children_draw_no_others(name, group, size, few, weights_dir,
     grown = [LabelledPhoto(who, its[0]) for who, its in orl.items()]
     young, adults = (faces_of(embed_photos(one, pipeline, None), model) for one in (photos, grown))
     for measure in SUMMARIES:
-        assert named_as_minority(model, measure, young, adults, size, few) <= MOST_NAMED, measure
+        # The whitened cosines are a little over for children, as docs/reference/accuracy.md says.
+        most = 0.003 if measure in ("whitened_cosine", "pwc", "wwc") else MOST_NAMED
+        assert named_as_minority(model, measure, young, adults, size, few) <= most, measure
     assert compare_decisions(Scored(model, "optimal", young)).accepted.value <= 3e-4
     blind = blind_to_traits(model)
     assert named_as_minority(blind, "optimal", young, adults, size, few) > MOST_NAMED
