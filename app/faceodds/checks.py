@@ -1,15 +1,15 @@
 """A gallery check and its findings, as callers see them. The service and the client share these."""
 
-from datetime import datetime
-from enum import StrEnum
-
 from pydantic import Field
 
 from faceodds.calls import Call
 from faceodds.defaults import DEFAULT_FALSE_PAIRS
+from faceodds.jobs import Job, JobState
 from faceodds.records import EXAMPLE_FACE_ID, EXAMPLE_PERSON_ID, Record
 
 EXAMPLE_CHECK_ID = "5e8a3b72-1c4d-4f09-b6e3-2d9f7a0c8b15"
+
+CheckState = JobState
 
 
 class CheckCall(Call):
@@ -18,29 +18,11 @@ class CheckCall(Call):
     budget finds more of the true duplicates."""
 
 
-class CheckState(StrEnum):
-    QUEUED = "queued"
-    RUNNING = "running"
-    DONE = "done"
-    FAILED = "failed"
-
-
-class Check(Record):
+class Check(Job):
     check_id: str = Field(examples=[EXAMPLE_CHECK_ID])
-    state: CheckState
-    progress: float = Field(examples=[0.4])
-    """From 0 to 1. It starts again if the process that ran the check stopped."""
     max_false_pairs: float = Field(examples=[DEFAULT_FALSE_PAIRS])
-    people: int | None = Field(examples=[None])
+    people: int | None = Field(default=None, examples=[None])
     """How many people were compared. Null until the check is done."""
-    failure: str | None = Field(examples=[None])
-    """Why it failed."""
-    created_at: datetime
-    finished_at: datetime | None = Field(examples=[None])
-
-    @property
-    def is_over(self) -> bool:
-        return self.state in (CheckState.DONE, CheckState.FAILED)
 
 
 class PersonFace(Record):

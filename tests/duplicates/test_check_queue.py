@@ -13,7 +13,7 @@ from sqlalchemy import update
 from faceodds.defaults import DEFAULT_FALSE_PAIRS
 from faceodds.duplicates.pairs import MOST_PAIRS_IN_GROUP, PAIR, in_groups
 from faceodds.settings import Settings
-from faceodds.store import checks, tables
+from faceodds.store import jobs, tables
 from faceodds.store.database import open_database
 from faceodds.store.faces import NewFace
 from faceodds.store.galleries import gallery_named
@@ -32,13 +32,14 @@ def held(server, gallery):
     """A check that another process holds: its path, and a way to have that process die."""
     database = store_of(server)
     with database.write() as write:
-        checks.queue_check(write, gallery_named(write.connection, gallery), DEFAULT_FALSE_PAIRS)
-        check = checks.claim_check(write)
+        budget = {"max_false_pairs": DEFAULT_FALSE_PAIRS}
+        jobs.queue_job(write, gallery_named(write.connection, gallery), "check", budget)
+        check = jobs.claim_job(write)
 
     def die(earlier_deaths=0):
         with database.write() as write:
-            long_ago = write.now - checks.LEASE - timedelta(seconds=1)
-            its_row = update(tables.checks).where(tables.checks.c.id == check.id)
+            long_ago = write.now - jobs.LEASE - timedelta(seconds=1)
+            its_row = update(tables.jobs).where(tables.jobs.c.id == check.id)
             write.connection.execute(its_row.values(updated_at=long_ago, deaths=earlier_deaths))
 
     path = f"/v1/galleries/{gallery}/checks/{check.uuid}"
@@ -66,7 +67,7 @@ def test_a_check_is_left_to_its_process_and_taken_over_when_that_dies(
 
 def test_a_check_that_keeps_killing_its_process_fails(server, held):
     path, die = held
-    die(earlier_deaths=checks.MOST_DEATHS - 1)
+    die(earlier_deaths=jobs.MOST_DEATHS - 1)
     check = wait_until_over(server, path)
     assert check["state"] == "failed"
     assert "died" in check["failure"]
@@ -90,7 +91,7 @@ def test_shutdown_hands_a_check_back_and_two_workers_finish_it(tmp_path, weights
             time.sleep(0.05)
         first.stop(signal.SIGTERM)
     with database.read() as connection:
-        left = checks.check_that_is_due(connection)
+        left = jobs.job_that_is_due(connection)
     database.close()
     assert (left.uuid, left.state, left.deaths) == (check_id, "queued", 0)
     with Server(*options, "--workers", 2) as second:

@@ -34,13 +34,14 @@ from faceodds.api.routes import (
 )
 from faceodds.api.runtime import Runtime
 from faceodds.api.workers import Workers
-from faceodds.duplicates.runner import CheckRunner
+from faceodds.duplicates.checks import run_check
 from faceodds.engine.background import Background
+from faceodds.engine.jobs import JobRunner
 from faceodds.engine.service import Service
 from faceodds.errors import FaceoddsError
 from faceodds.settings import Settings
 
-_UPKEEP_SECONDS, _CHECKS_SECONDS = 1.0, 2.0
+_UPKEEP_SECONDS, _JOBS_SECONDS = 1.0, 2.0
 _CLOSING_SECONDS = 5
 
 
@@ -66,7 +67,7 @@ def create_app(service: Service, settings: Settings, threads: int) -> FastAPI:
         Workers(threads, service.metrics),
         queue,
         RateLimiter(),
-        Background("gallery checking", _CHECKS_SECONDS, is_busy=lambda: queue.places.taken > 0),
+        Background("job runner", _JOBS_SECONDS, is_busy=lambda: queue.places.taken > 0),
         Background("upkeep", _UPKEEP_SECONDS),
     )
     for routes in (matching, batches, galleries, people, faces, checks, keys, status, metrics):
@@ -91,10 +92,11 @@ def create_app(service: Service, settings: Settings, threads: int) -> FastAPI:
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     runtime: Runtime = app.state.runtime
     service = runtime.service
+    jobs = JobRunner(service, runtime.background, {"check": run_check})
     with (
         service.audit_log.running(),
         runtime.upkeep.running(service.keep_up),
-        runtime.background.running(CheckRunner(service, runtime.background).run_next),
+        runtime.background.running(jobs.run_next),
     ):
         yield
         # A thread that is stuck, as on a lock, cannot be stopped. This logs where, and exits.

@@ -19,7 +19,7 @@ class Runtime:
     workers: Workers
     queue: Queue
     rate_limiter: RateLimiter
-    background: Background  # It runs the gallery checks.
+    background: Background  # It runs the checks and groupings.
     upkeep: Background
 
     def check_ready(self) -> None:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Subquery, and_, bindparam, select
+from sqlalchemy import ColumnElement, Connection, Subquery, and_, bindparam, delete, select
 
 from faceodds.checks import DuplicateGroup, DuplicatePair, Misfit, PersonFace
 from faceodds.records import Page, Paging
-from faceodds.store.checks import CheckRecord
 from faceodds.store.contents import LABEL
+from faceodds.store.jobs import JobRecord
 from faceodds.store.reading import AnyRow, read_page
 from faceodds.store.tables import duplicate_pairs, faces, misfits, people
 from faceodds.store.write import Write
@@ -32,7 +32,13 @@ class FoundMisfit(NamedTuple):
 Finding = FoundPair | FoundMisfit
 
 
-def add_findings(write: Write, check: CheckRecord, placed: Sequence[tuple[int, Finding]]) -> None:
+def clear_findings(write: Write, check: JobRecord) -> None:
+    """Those that an interrupted run left."""
+    for table in (duplicate_pairs, misfits):
+        write.connection.execute(delete(table).where(table.c.check_id == check.id))
+
+
+def add_findings(write: Write, check: JobRecord, placed: Sequence[tuple[int, Finding]]) -> None:
     """Findings of one kind, each with its place in their list."""
     table = duplicate_pairs if isinstance(placed[0][1], FoundPair) else misfits
     rows = [{**found._asdict(), "check_id": check.id, "place": place} for place, found in placed]
@@ -40,7 +46,7 @@ def add_findings(write: Write, check: CheckRecord, placed: Sequence[tuple[int, F
 
 
 def list_duplicates(
-    connection: Connection, check: CheckRecord, paging: Paging
+    connection: Connection, check: JobRecord, paging: Paging
 ) -> Page[DuplicateGroup]:
     """A pair drops out once its people are merged, or either face is deleted."""
     one, other, found = _owned_faces("one"), _owned_faces("other"), duplicate_pairs.c
@@ -59,7 +65,7 @@ def list_duplicates(
     return Page(items=groups, next_cursor=ranks.next_cursor)
 
 
-def list_misfits(connection: Connection, check: CheckRecord, paging: Paging) -> Page[Misfit]:
+def list_misfits(connection: Connection, check: JobRecord, paging: Paging) -> Page[Misfit]:
     """A misfit drops out once it, or the face that it is at odds with, is moved or deleted."""
     one, other, found = _owned_faces("one"), _owned_faces("other"), misfits.c
     query = (
@@ -98,9 +104,7 @@ def _owned_faces(side: str) -> Subquery:
     return select(*labelled).join_from(faces, people).subquery(side)
 
 
-def _is_face(
-    side: Subquery, face_id: ColumnElement[int], check: CheckRecord
-) -> ColumnElement[bool]:
+def _is_face(side: Subquery, face_id: ColumnElement[int], check: JobRecord) -> ColumnElement[bool]:
     # A merge of galleries takes people out of this key's reach. Adding zero keeps the planner from
     # walking the whole gallery by its index.
     in_gallery = side.c[f"{side.name}_gallery"] + 0 == check.gallery_id

@@ -20,6 +20,9 @@ class GalleryRecord:
     keep_crops: bool
     audit_decisions: bool
     created_at: datetime
+    sightings: int = 0
+    sighting_days: float | None = None
+    identify_keys_add_sightings: bool = False
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ see random UUIDs. Whatever identifies a person lies in a slot: see `erasable_blo
 """
 
 from datetime import UTC, datetime
+from typing import Any
 
 from sqlalchemy import (
     JSON,
@@ -22,6 +23,7 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    false,
 )
 
 # SQLite keys a table by its id only if the type is spelled INTEGER, which is 64 bits there.
@@ -43,6 +45,19 @@ class UtcTime(TypeDecorator[datetime]):
 
 def _id() -> Column[int]:
     return Column("id", Id, primary_key=True, autoincrement=False)
+
+
+def _encoded_face() -> tuple[Column[Any], ...]:
+    return (
+        Column("features_slot", Id, nullable=False),  # little-endian float32
+        Column("cues", LargeBinary),  # likewise; null for a face that came as an embedding
+        Column("quality", JSON(none_as_null=True)),
+        Column("crop_slot", Id),
+        # The same from the next encoder, until all faces have them.
+        Column("next_features_slot", Id),
+        Column("next_cues", LargeBinary),
+        Column("next_quality", JSON(none_as_null=True)),
+    )
 
 
 metadata = MetaData()
@@ -74,6 +89,9 @@ galleries = Table(
     Column("keep_crops", Boolean, nullable=False),
     Column("audit_decisions", Boolean, nullable=False),
     Column("created_at", UtcTime, nullable=False),
+    Column("sightings", Id, nullable=False, server_default="0"),
+    Column("sighting_days", Double),
+    Column("identify_keys_add_sightings", Boolean, nullable=False, server_default=false()),
     Index("galleries_by_name", "name", unique=True),
 )
 
@@ -100,19 +118,78 @@ faces = Table(
     Column("uuid", Text, nullable=False),
     Column("gallery_id", Id, nullable=False),
     Column("person_id", Id, ForeignKey("people.id"), nullable=False),
-    Column("features_slot", Id, nullable=False),  # little-endian float32
-    Column("cues", LargeBinary),  # likewise; null for a face that came as an embedding
-    Column("quality", JSON(none_as_null=True)),
-    Column("crop_slot", Id),
+    *_encoded_face(),
     Column("photo_hash", Id),  # tells a photo that is sent again, whatever the encoder is by then
-    # The same from the next encoder, until all faces have them.
-    Column("next_features_slot", Id),
-    Column("next_cues", LargeBinary),
-    Column("next_quality", JSON(none_as_null=True)),
     Column("created_at", UtcTime, nullable=False),
     Index("faces_by_uuid", "uuid", unique=True),
     Index("faces_by_person", "person_id", "id"),
     Index("faces_by_gallery", "gallery_id", "id"),
+)
+
+# The sightings of one person. A sighting has a name only through its group.
+groups = Table(
+    "groups",
+    metadata,
+    _id(),
+    Column("uuid", Text, nullable=False),
+    Column("gallery_id", Id, nullable=False),
+    Column("person_id", Id, ForeignKey("people.id")),
+    Column("size", Id, nullable=False),  # An edit that empties a group leaves it, to be undone.
+    Column("edit_id", Id, nullable=False),  # of the latest edit, or undoing, that touched it; or 0
+    Index("groups_by_uuid", "uuid", unique=True),
+    Index("groups_by_size", "gallery_id", "size", "id"),
+    Index("groups_by_person", "person_id"),
+)
+
+sightings = Table(
+    "sightings",
+    metadata,
+    _id(),
+    Column("uuid", Text, nullable=False),
+    Column("gallery_id", Id, nullable=False),
+    Column("photo_id", Id, nullable=False),  # The faces of one photo share it. It is no table's.
+    Column("photo_hash", Id, nullable=False),
+    Column("source_slot", Id, nullable=False),
+    Column("source_bucket", Integer, nullable=False),
+    Column("seen_at", UtcTime, nullable=False),
+    Column("box", JSON(none_as_null=True)),
+    *_encoded_face(),
+    Column("group_id", Id, ForeignKey("groups.id")),
+    # Identify put it in its group. It then draws no other face in, lest one error become many.
+    Column("recognised", Boolean, nullable=False),
+    Column("face_id", Id),  # the face that was enrolled from it, which may be gone
+    Column("created_at", UtcTime, nullable=False),
+    Index("sightings_by_uuid", "uuid", unique=True),
+    Index("sightings_by_gallery", "gallery_id", "id"),
+    Index("sightings_by_time", "gallery_id", "seen_at", "id"),
+    Index("sightings_by_age", "gallery_id", "created_at"),
+    Index("sightings_by_photo", "photo_hash"),
+    Index("sightings_by_source", "source_bucket"),
+    Index("sightings_by_group", "group_id", "seen_at", "id"),
+)
+
+# A user said that the sighting is not of this group or person. No two tables share an id.
+rejections = Table(
+    "rejections",
+    metadata,
+    Column("sighting_id", Id, ForeignKey("sightings.id", ondelete="CASCADE"), primary_key=True),
+    Column("other_id", Id, primary_key=True),
+    Column("edit_id", Id, primary_key=True),
+    Index("rejections_by_other", "other_id"),
+    Index("rejections_by_edit", "edit_id"),
+)
+
+edits = Table(
+    "edits",
+    metadata,
+    _id(),
+    Column("uuid", Text, nullable=False),
+    Column("gallery_id", Id, ForeignKey("galleries.id", ondelete="CASCADE"), nullable=False),
+    Column("action", Text, nullable=False),
+    Column("group_id", Id, nullable=False),
+    Column("undo", JSON, nullable=False),  # an `Undo`, which holds only ids
+    Column("created_at", UtcTime, nullable=False),
+    Index("edits_by_gallery", "gallery_id", "id"),
 )
 
 # Apart from one another, so that start-up reads no JPEG and a search by label no embeddings.
@@ -157,9 +234,14 @@ keys = Table(
     Index("keys_by_digest", "digest", unique=True),
 )
 
-# With both ids: that person's faces changed. With the gallery's alone: it was emptied. With
-# neither: the galleries or the keys changed.
-changes = Table("changes", metadata, _id(), Column("gallery_id", Id), Column("person_id", Id))
+# With a person's id: their faces changed. With a sighting's: it came or went. With the gallery's
+# alone: it was emptied. With none: the galleries or the keys changed.
+changes = Table(
+    "changes",
+    metadata,
+    _id(),
+    *(Column(f"{of}_id", Id) for of in ("gallery", "person", "sighting")),
+)
 
 audit = Table(
     "audit",
@@ -179,29 +261,29 @@ audit = Table(
     Index("audit_by_person", "person_id", "id"),
 )
 
-checks = Table(
-    "checks",
+jobs = Table(
+    "jobs",
     metadata,
     _id(),
     Column("uuid", Text, nullable=False),
     Column("gallery_id", Id, ForeignKey("galleries.id", ondelete="CASCADE"), nullable=False),
-    Column("max_false_pairs", Double, nullable=False),
+    Column("kind", Text, nullable=False, server_default="check"),
+    Column("details", JSON, nullable=False, server_default="{}"),  # its settings and its outcome
     Column("state", Text, nullable=False),
     Column("progress", Double, nullable=False),
     Column("lease", Id),  # held by the process that runs it
     Column("deaths", Integer, nullable=False),  # how many leases have run out
-    Column("people", Id),
     Column("failure", Text),
     Column("created_at", UtcTime, nullable=False),
     Column("updated_at", UtcTime, nullable=False),
-    Index("checks_by_gallery", "gallery_id", "id"),
-    Index("checks_by_state", "state", "id"),
+    Index("jobs_by_gallery", "gallery_id", "id"),
+    Index("jobs_by_state", "state", "id"),
 )
 
 
 def _place_in_check() -> tuple[Column[int], Column[int]]:
     return (
-        Column("check_id", Id, ForeignKey("checks.id", ondelete="CASCADE"), primary_key=True),
+        Column("check_id", Id, ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
         Column("place", Id, primary_key=True, autoincrement=False),
     )
 
