@@ -24,12 +24,13 @@ from faceodds.defaults import (
     DEFAULT_CANDIDATES,
     DEFAULT_GALLERY,
     DEFAULT_MEASURE,
+    NamedFace,
     OneFace,
     SomeFaces,
 )
 from faceodds.errors import FAULTS_NAMED, InvalidInputError, invalid_fields
 from faceodds.labels import GALLERY_NAME_PATTERN, checked_metadata, clean_label
-from faceodds.limits import MAX_CANDIDATES
+from faceodds.limits import MAX_CANDIDATES, MAX_TRACK_FRAMES
 from faceodds.records import Role
 
 
@@ -127,6 +128,22 @@ class DetectCall(Finding, PhotoCall):
 class IdentifyCall(Scoring, Finding, InGallery, FaceCall):
     limit: int = Field(default=DEFAULT_CANDIDATES, ge=1, le=MAX_CANDIDATES)
     """How many candidates to give for each face."""
+
+
+class TrackCall(Scoring, InGallery):
+    images: list[ImageBytes] = Field(
+        min_length=2, max_length=MAX_TRACK_FRAMES, fail_fast=True, repr=False
+    )
+    """Photos or crops of one person: in multipart a file for each, in JSON a list of base64."""
+    face: NamedFace = "central"
+    """Which face to take from an image that shows several."""
+    is_crop: bool = False
+    """Each image is already a crop of one face."""
+    limit: int = Field(default=DEFAULT_CANDIDATES, ge=1, le=MAX_CANDIDATES)
+    """How many candidates to give."""
+    rate_share: float = Field(default=1, gt=0, le=1)
+    """The share of `max_false_match_rate` that this call may spend. If you ask about one visit
+    several times, give shares that add up to 1 at most, and the rate holds for the whole visit."""
 
 
 class EnrollCall(InGallery, FaceCall):

@@ -6,12 +6,15 @@ from pydantic import Field
 
 from faceodds.records import EXAMPLE_FACE_ID, EXAMPLE_PERSON_ID, Item, Quality, Record
 
-Reason = Literal["not_alike", "shared_traits", "poor_quality", "suspended", "empty_gallery"]
+Reason = Literal[
+    "not_alike", "shared_traits", "poor_quality", "suspended", "empty_gallery", "different_people"
+]
 _WHY_NOT = """Why there is no match; null if there is one.
 
 `not_alike`: a stranger could be as alike. `shared_traits`: the faces are alike, but only as
 strangers are who share youth, a covering, blur or light. `poor_quality`: a face is too poor to
-judge. `suspended`: the person is suspended. `empty_gallery`: there is nobody to compare with."""
+judge. `suspended`: the person is suspended. `empty_gallery`: there is nobody to compare with.
+`different_people`: a track's frames may show more than one person."""
 
 
 class Box(Record):
@@ -107,6 +110,17 @@ class Scored(Record):
 class Identification(PhotoResult, Scored):
     faces: list[IdentifiedFace]
     """Largest first."""
+
+
+class TrackIdentification(Scored, IdentifiedFace):
+    """`box` and `quality` are those of the best frame."""
+
+    frames_used: int = Field(examples=[7])
+    """Left out are images with no face, with a face too poor to judge, or with somebody else's."""
+    best_frame: int = Field(examples=[2])
+    """Its place in `images`, from 0."""
+    max_false_match_rate: float = Field(examples=[0.001])
+    """The rate that `match` was held to."""
 
 
 class Verdict(Scored, Likeness, SeenFace):

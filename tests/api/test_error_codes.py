@@ -108,6 +108,7 @@ class Scene:
         if code == "request_too_large":
             return self._announce_too_much(method, url)
         fields, known = self.fields | way.pop("fields", {}), self._fields_of(operation)
+        fields["images"] = [fields["image"]] * 2
         body = {name: value for name, value in fields.items() if name in known}
         if code == "invalid_field" and known:
             way, body = {}, {"misspelt": 1}

@@ -1,6 +1,6 @@
 """A call's fields, from multipart or from JSON."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from fastapi import Request
@@ -9,19 +9,20 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 
 from faceodds.api.json_text import parse_json
 from faceodds.errors import InvalidInputError, MalformedError, UnsupportedMediaError
-from faceodds.limits import MAX_PHOTO_BYTES, MAX_REQUEST_BYTES
+from faceodds.limits import MAX_PHOTO_BYTES, MAX_REQUEST_BYTES, MAX_TRACK_FRAMES
 
 Fields = dict[str, Any]
 
 JSON = "application/json"
 MULTIPART = "multipart/form-data"
 PHOTO_FIELDS = ("image", "other")
+PHOTO_LISTS = ("images",)  # In multipart, the name is given once for each.
 # In multipart, these come as JSON text.
 JSON_FIELDS = ("metadata", "eyes", "other_eyes", "embedding", "other_embedding")
 # A form's blank box means "not given", but only where that leaves no other value in force.
 _MAY_BE_BLANK = (*JSON_FIELDS, "encoder", "max_false_match_rate")
 _ROOM_FOR_FIELDS = 1024 * 1024
-_MAX_PARTS = 32
+_MAX_PARTS = 2 * MAX_TRACK_FRAMES
 
 
 class _InMemoryParser(MultiPartParser):
@@ -44,10 +45,11 @@ class Body:
 
     json: bytearray | None
     parts: dict[str, str | bytes]
+    lists: dict[str, list[str | bytes]] = field(default_factory=dict)
 
     def fields(self) -> Fields:
         if self.json is None:
-            return {
+            return self.lists | {
                 name: parse_json(value, name) if name in JSON_FIELDS else value
                 for name, value in self.parts.items()
                 if value or name not in _MAY_BE_BLANK
@@ -71,11 +73,11 @@ async def receive_body(request: Request, multipart_is: str = MULTIPART) -> Body:
             json += chunk
         return Body(json, {})
     if _media_type(request) == MULTIPART:
-        return Body(None, await _receive_parts(request))
+        return await _receive_parts(request)
     raise UnsupportedMediaError("unsupported_body", f"Send {multipart_is} or {JSON}.")
 
 
-async def _receive_parts(request: Request) -> dict[str, str | bytes]:
+async def _receive_parts(request: Request) -> Body:
     """Files as bytes, other parts as text."""
     parser = _InMemoryParser(
         request.headers,
@@ -88,12 +90,16 @@ async def _receive_parts(request: Request) -> dict[str, str | bytes]:
         form = await parser.parse()
     except MultiPartException as error:
         raise MalformedError("bad_multipart", error.message) from None
-    parts: dict[str, str | bytes] = {}
+    body = Body(None, {})
     try:
         for name, value in form.multi_items():
-            if name in parts:
+            if name in body.parts:
                 raise InvalidInputError("repeated_field", f"{name[:60]!r} is given twice.")
-            parts[name] = await value.read() if isinstance(value, UploadFile) else value
+            content = await value.read() if isinstance(value, UploadFile) else value
+            if name in PHOTO_LISTS:
+                body.lists.setdefault(name, []).append(content)
+            else:
+                body.parts[name] = content
     finally:
         await form.close()
-    return parts
+    return body

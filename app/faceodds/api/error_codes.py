@@ -15,6 +15,7 @@ class Code(NamedTuple):
 
 
 _ONE_FACE = "enroll_face verify_person compare_photos"
+_PHOTOS = ".image .images"
 _BY_LABEL = "enroll_face verify_person list_people"
 _FINDS_PERSON = (
     "verify_person read_person update_person merge_people delete_person list_faces move_face "
@@ -70,24 +71,24 @@ CODES = {
     ),
     413: (
         Code("request_too_large", "keyed", "The request is larger than this call takes."),
-        Code("image_too_large", ".image", "The image has too many bytes or pixels."),
+        Code("image_too_large", _PHOTOS, "The image has too many bytes or pixels."),
         Code("too_many_faces", ".image", "The photo shows more faces than the limit."),
         Code("reply_too_large", ".limit .items", "The reply would be over the limit."),
     ),
     415: (
         Code("unsupported_body", "form .items", "The body is neither multipart nor JSON."),
-        Code("unsupported_image", ".image", "This is not an image in an accepted format."),
+        Code("unsupported_image", _PHOTOS, "This is not an image in an accepted format."),
     ),
     422: (
         Code("invalid_field", "fields", "A field or parameter is unknown, missing or wrong."),
         Code("field_in_query", "upload", "This call's fields go in the body, not the URL."),
         Code("repeated_field", "form .items", "A part of the multipart body is given twice."),
         Code("missing_image", ".image", "No photo was sent."),
-        Code("bad_base64", ".image", "The image is text but not base64."),
-        Code("empty_image", ".image", "The image is empty."),
-        Code("damaged_image", ".image", "The image is truncated or damaged."),
+        Code("bad_base64", _PHOTOS, "The image is text but not base64."),
+        Code("empty_image", _PHOTOS, "The image is empty."),
+        Code("damaged_image", _PHOTOS, "The image is truncated or damaged."),
         Code("invalid_eyes", ".eyes", "The eyes are not two points in the photo."),
-        Code("no_face", _ONE_FACE, "No face was found in the photo."),
+        Code("no_face", f"{_ONE_FACE} .images", "No face was found in the photo."),
         Code("several_faces", _ONE_FACE, "The photo shows several faces, and `face` is `only`."),
         Code("poor_quality", ".check_quality", "The face is so poor that it attracts strangers."),
         Code("bad_label", ".person list_people create_key", "The label is empty or too long."),
@@ -114,7 +115,7 @@ CODES = {
         Code("background_failing", "health", "Background work keeps failing."),
         Code(
             "gallery_changed",
-            "enroll_face identify_faces verify_person .items",
+            "enroll_face identify_faces verify_person .items .images",
             "The gallery has just left pgvector.",
         ),
     ),

@@ -6,12 +6,12 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi.routing import iter_route_contexts
 
-from faceodds.api.bodies import JSON, JSON_FIELDS, MULTIPART, PHOTO_FIELDS
+from faceodds.api.bodies import JSON, JSON_FIELDS, MULTIPART, PHOTO_FIELDS, PHOTO_LISTS
 from faceodds.api.compreface.route import TAG as COMPREFACE_TAG
 from faceodds.api.error_codes import codes_by_status
 from faceodds.api.guard import Rule
 from faceodds.api.problems import PROBLEM_JSON
-from faceodds.calls import Call, PhotoCall
+from faceodds.calls import Call
 from faceodds.records import Role
 from faceodds.results import Problem
 
@@ -25,7 +25,12 @@ Enroll photos under your own labels, then ask who is in another photo and how su
 Press *Authorize* and paste your API key. Photos go as multipart, or as base64 in JSON. Errors are
 RFC 9457 problem documents with a stable `code`.
 """
-_EXAMPLE_FIELDS = {"image": "<base64>", "other": "<base64>", "person": "Ada Lovelace"}
+_EXAMPLE_FIELDS = {
+    "image": "<base64>",
+    "other": "<base64>",
+    "images": ["<base64>", "<base64>"],
+    "person": "Ada Lovelace",
+}
 _JSON_ONLY = ("embedding", "other_embedding", "encoder")
 _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 _REQUEST_ID = {
@@ -137,7 +142,7 @@ def _list_errors(operation: Schema, marks: set[str]) -> None:
 def _body_of(call: type[Call]) -> Schema:
     schema = call.model_json_schema()
     del schema["title"]  # Generators then name a body after its route.
-    if issubclass(call, PhotoCall):
+    if "items" not in call.model_fields:
         as_json = {"schema": schema, "example": _example_of(schema)}
         return {MULTIPART: {"schema": _as_form(schema)}, JSON: as_json}
     (item,) = schema.pop("$defs").values()
@@ -156,6 +161,8 @@ def _as_form(schema: Schema) -> Schema:
         described = {"description": field.get("description", "")}
         if name in PHOTO_FIELDS:
             fields[name] = described | {"type": "string", "format": "binary"}
+        elif name in PHOTO_LISTS:
+            fields[name] = field | {"items": {"type": "string", "format": "binary"}}
         elif name in _JSON_ONLY:
             continue
         elif name in JSON_FIELDS or "anyOf" in field:

@@ -22,6 +22,7 @@ REASONS = {
     "poor_quality": "too poor to judge",
     "suspended": "the person is suspended",
     "empty_gallery": "nobody is enrolled",
+    "different_people": "the frames may show more than one person",
 }
 
 

@@ -26,9 +26,10 @@ from faceodds.client.options import (
     DetectOptions,
     EnrollOptions,
     IdentifyOptions,
+    TrackOptions,
     VerifyOptions,
 )
-from faceodds.client.photos import Photo, Probe, fields_of
+from faceodds.client.photos import Photo, Probe, base64_of, fields_of
 from faceodds.client.plans import Plan, Result, Stream, collected, work
 from faceodds.client.resources import Faces, Galleries, Keys, People, Weights
 from faceodds.defaults import DEFAULT_GALLERY, DEFAULT_PARALLEL
@@ -44,6 +45,7 @@ from faceodds.results import (
     Health,
     Identification,
     ModelInfo,
+    TrackIdentification,
     Verification,
 )
 
@@ -111,6 +113,16 @@ class _Calls(Connected[Manner]):
         """Go by each face's `match`: None means unknown. A stranger has `candidates` too."""
         fields = yield from _with_photo(photo, options)
         return (yield from self._in_gallery(Identification, fields, "identify"))
+
+    @call
+    def identify_track(
+        self, frames: Iterable[Photo], **options: Unpack[TrackOptions]
+    ) -> Plan[TrackIdentification]:
+        """One answer from 2 to 32 photos or crops of one person, such as a camera's frames."""
+        if isinstance(frames, str | bytes):
+            raise TypeError("identify_track takes several photos. For one, call identify.")
+        fields = {**options, "images": (yield from work(list, map(base64_of, frames)))}
+        return (yield from self._in_gallery(TrackIdentification, fields, "identify", "track"))
 
     @call
     def verify(

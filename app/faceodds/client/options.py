@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, TypedDict
 
-from faceodds.defaults import OneFace, SomeFaces
+from faceodds.defaults import NamedFace, OneFace, SomeFaces
 
 Eyes = tuple[tuple[float, float], tuple[float, float]]
 
@@ -29,6 +29,13 @@ class DetectOptions(Finding, Locating, total=False):
 
 class IdentifyOptions(DetectOptions, Scoring, total=False):
     limit: int
+
+
+class TrackOptions(Scoring, total=False):
+    face: NamedFace
+    is_crop: bool
+    limit: int
+    rate_share: float
 
 
 class EnrollOptions(Locating, total=False):

@@ -34,10 +34,14 @@ Probe = Photo | Embedding
 def fields_of(probe: Probe, image: str = "image", embedding: str = "embedding") -> dict[str, Any]:
     if isinstance(probe, Embedding):
         return {embedding: [float(value) for value in probe.values], "encoder": probe.encoder}
-    data = _bytes_of(probe)
+    return {image: base64_of(probe)}
+
+
+def base64_of(photo: Photo) -> str:
+    data = _bytes_of(photo)
     if len(data) > MAX_PHOTO_BYTES:
         raise TooLargeError("image_too_large", f"The image is over {MAX_PHOTO_BYTES >> 20} MB.")
-    return {image: base64.b64encode(data).decode()}
+    return base64.b64encode(data).decode()
 
 
 def _bytes_of(photo: Photo) -> bytes:

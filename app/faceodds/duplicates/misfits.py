@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
 
 from faceodds.defaults import DEFAULT_MEASURE
 from faceodds.index.rows import Faces
+from faceodds_model.clusters import clusters_of
 from faceodds_model.decision import genuine_leeway, is_match, is_someone_else, pair_rates
 from faceodds_model.model import Model
 
@@ -25,16 +24,13 @@ def people_in_doubt(model: Model, block: Faces) -> Iterator[Faces]:
 def misfits_of(model: Model, person: Faces) -> dict[int, int]:
     """Each misfit's id, and the id of a face that it is at odds with.
 
-    Faces cluster by average linkage, so that one lucky pair cannot chain two people together. The
-    largest cluster is the person (of equals, the one enrolled first). Any other is somebody else,
-    but a lone face is let off if enrollment would take it.
+    The largest cluster is the person (of equals, the one enrolled first). Any other is somebody
+    else, but a lone face is let off if enrollment would take it.
     """
     templates = person.templates
     if len(person) < 2:
         return {}
-    leeway = squareform(genuine_leeway(model, templates, templates), checks=False)
-    top = max(leeway.max(), 0)
-    clusters = fcluster(linkage(top - leeway, "average"), top, "distance")
+    clusters = clusters_of(genuine_leeway(model, templates, templates))
     sizes = np.bincount(clusters)[clusters]
     first = sizes.argmax()
     own = clusters == clusters[first]

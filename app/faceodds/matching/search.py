@@ -15,6 +15,7 @@ from faceodds.store.database import Reader
 from faceodds.store.faces import Owner, owners_of
 from faceodds_model.decision import Ranking, rank_people
 from faceodds_model.model import Model
+from faceodds_model.vectors import Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +27,11 @@ class Search:
     ranking: Ranking
     face_ids: list[int]  # each ranked person's closest face, by row
     again: Callable[[], "Search"]  # for when the gallery has changed since
+    closest: Floats  # the template of the first person's closest face, in a row, if there is one
+    objection: Reason | None = None  # against any match
 
     def reason_at(self, place: int) -> Reason | None:
-        return reason_against(self.ranking, place, usable=self.usable)
+        return self.objection or reason_against(self.ranking, place, usable=self.usable)
 
     def matches(self, connection: Reader, gallery_id: int) -> list[Candidate]:
         """All who match and are still there, suspended or not, best first."""
@@ -68,7 +71,8 @@ def search(
             limit=limit,
             max_false_match_rate=max_rate,
         )
-        return Search(seen, usable, ranking, nearby.face_ids[ranking.rows].tolist(), run)
+        face_ids = nearby.face_ids[ranking.rows].tolist()
+        return Search(seen, usable, ranking, face_ids, run, nearby.templates[ranking.rows[:1]])
 
     return run()
 

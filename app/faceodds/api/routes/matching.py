@@ -1,4 +1,4 @@
-"""The routes that take one photo, or two."""
+"""The routes that take one photo, two, or a track's frames."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -9,11 +9,21 @@ from faceodds.access.caller import Caller
 from faceodds.api.bodies import receive_call
 from faceodds.api.guard import guarded_router, needs, reply_from_worker
 from faceodds.api.openapi import documented
-from faceodds.calls import Call, CompareCall, DetectCall, EnrollCall, IdentifyCall, VerifyCall
+from faceodds.calls import (
+    Call,
+    CompareCall,
+    DetectCall,
+    EnrollCall,
+    IdentifyCall,
+    TrackCall,
+    VerifyCall,
+)
 from faceodds.engine.service import Service
+from faceodds.limits import MAX_TRACK_FRAMES
 from faceodds.matching.detect import detect, embed
 from faceodds.matching.enroll import finish_enrollment, prepare_enrollment
 from faceodds.matching.identify import identify
+from faceodds.matching.track import identify_track
 from faceodds.matching.verify import compare, verify
 from faceodds.records import Record, Role
 from faceodds.results import (
@@ -22,6 +32,7 @@ from faceodds.results import (
     Embeddings,
     Enrollment,
     Identification,
+    TrackIdentification,
     Verification,
 )
 
@@ -71,6 +82,20 @@ async def enroll_face(request: Request) -> Response:
 async def identify_faces(request: Request) -> Response:
     """Go by each face's `match`: null means unknown. A photo with no face gives `faces: []`."""
     return await _answer(request, IdentifyCall, identify)
+
+
+@router.post(
+    "/identify/track",
+    response_model=TrackIdentification,
+    **documented("Find out who is in several frames of one face", call=TrackCall),
+)
+@needs(Role.IDENTIFY, photos=MAX_TRACK_FRAMES)
+async def identify_frames(request: Request) -> Response:
+    """The frames are pooled by quality and decided on once, so the rate holds for the track.
+
+    A few frames of somebody else are left out. With no majority for one face, there is no match.
+    """
+    return await _answer(request, TrackCall, identify_track)
 
 
 @router.post(
