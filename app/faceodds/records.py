@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -12,6 +12,7 @@ EXAMPLE_PERSON_ID = "0b9f6c1e-5a0d-4d6b-9a57-3f0c8e2d7a41"
 EXAMPLE_FACE_ID = "7c2e41d8-93b6-4f1a-8d05-6e7b1a9c4f32"
 
 Item = TypeVar("Item")
+PeopleOrder = Literal["oldest", "newest", "name"]
 
 
 class Record(BaseModel):

@@ -41,7 +41,9 @@ def test_no_slot_ever_moves_within_the_file(sqlite, sqlite_settings, sface):
 
     def places():
         content = read_without_unlocking(path)
-        return {found[0]: found.start() for found in re.finditer(MARKED, content)}
+        # A line of the label index is zeroed and written anew whenever its block changes.
+        marks = re.finditer(MARKED + rb"(?![!-~]*\n)", content)
+        return {found[0]: found.start() for found in marks}
 
     before = places()
     churn.run(200, growth=3, wholesale=0)

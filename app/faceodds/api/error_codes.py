@@ -19,7 +19,7 @@ _PHOTOS = ".image .images"
 _BY_LABEL = "enroll_face verify_person list_people"
 _FINDS_PERSON = (
     "verify_person read_person update_person merge_people delete_person list_faces move_face "
-    "delete_face"
+    "delete_face list_different {other_id}"
 )
 _STORE = "keyed health"
 
@@ -60,7 +60,7 @@ CODES = {
             f"{_BY_LABEL} merge_galleries",
             "Several people have that label, with different no-break or zero-width spaces.",
         ),
-        Code("same_person", "merge_people", "A person cannot be merged with themselves."),
+        Code("same_person", "merge_people {other_id}", "Both ids are the same person's."),
         Code("gallery_exists", "create_gallery update_gallery", "Another gallery has that name."),
         Code("default_gallery", "update_gallery", "The default gallery cannot be renamed."),
         Code("same_gallery", "merge_galleries", "A gallery cannot be merged with itself."),

@@ -1,5 +1,6 @@
 """The path and query parameters that several routes share."""
 
+from collections.abc import Awaitable, Callable
 from typing import Annotated
 
 from fastapi import Depends, Path, Query
@@ -17,13 +18,17 @@ PersonPath = Annotated[str, Path(pattern=ID_PATTERN, examples=[EXAMPLE_PERSON_ID
 FacePath = Annotated[str, Path(pattern=ID_PATTERN, examples=[EXAMPLE_FACE_ID])]
 
 
-async def _paging(  # Async, so that it takes no thread.
-    cursor: Annotated[
-        str | None, Query(pattern=r"^[0-9]{1,18}$", description="The last page's `next_cursor`.")
-    ] = None,
-    limit: Annotated[int, Query(ge=1, le=MAX_PAGE_SIZE)] = 100,
-) -> Paging:
-    return Paging(limit, cursor)
+def _paging(cursor_pattern: str) -> Callable[..., Awaitable[Paging]]:
+    async def paging(  # Async, so that it takes no thread.
+        cursor: Annotated[
+            str | None, Query(pattern=cursor_pattern, description="The last page's `next_cursor`.")
+        ] = None,
+        limit: Annotated[int, Query(ge=1, le=MAX_PAGE_SIZE)] = 100,
+    ) -> Paging:
+        return Paging(limit, cursor)
+
+    return paging
 
 
-PageQuery = Annotated[Paging, Depends(_paging)]
+PageQuery = Annotated[Paging, Depends(_paging(r"^[0-9]{1,18}$"))]
+PeoplePageQuery = Annotated[Paging, Depends(_paging(r"^[0-9]{1,18}(\.([0-9a-f]{2})*)?$"))]

@@ -29,6 +29,7 @@ from faceodds.settings import Settings
 from faceodds.store import galleries
 from faceodds.store.bulk import ids_in_use
 from faceodds.store.database import Database, Reader, contradictions_as
+from faceodds.store.different_people import ArrivingPairs
 from faceodds.store.faces import NewFace
 from faceodds.store.people import NewPerson, add_people, first_taken_label
 from faceodds.store.state import ModelChoice
@@ -78,6 +79,7 @@ def import_gallery(database: Database, job: Import, on_progress: OnProgress) -> 
     """All or nothing. Gives the faces that were left out."""
     advance = counting(on_progress, "Importing people", job.gallery.people)
     dropped: list[Unmovable] = []
+    pairs = ArrivingPairs()
     with _passing_gallery(database, job.gallery) as gallery_id:
         for people in read_gallery(job.archive, job.gallery):
             if job.crops:
@@ -85,7 +87,7 @@ def import_gallery(database: Database, job: Import, on_progress: OnProgress) -> 
             else:
                 _check_embeddings(job.archive, job.source.model, people)
             with database.write() as write:
-                _add(write, job, gallery_id, people)
+                pairs.arrived(write, people, _add(write, job, gallery_id, people))
             advance(len(people))
         if dropped and not job.drop_unmovable:
             raise UnmovableFacesError(dropped)
@@ -141,7 +143,7 @@ def _check_embeddings(archive: ArchiveReader, model: Model, people: Sequence[New
         raise archive.damaged("it holds features that its encoder cannot have made") from None
 
 
-def _add(write: Write, job: Import, gallery_id: int, people: Sequence[NewPerson]) -> None:
+def _add(write: Write, job: Import, gallery_id: int, people: Sequence[NewPerson]) -> list[int]:
     connection, labels = write.connection, [person.label for person in people]
     if len(set(labels)) < len(labels) or first_taken_label(connection, gallery_id, labels):
         raise job.archive.damaged("two of its people have the same label")
@@ -156,7 +158,7 @@ def _add(write: Write, job: Import, gallery_id: int, people: Sequence[NewPerson]
         write.bind_encoder(job.source.reference, job.source.model.encoder_fingerprint)
     gallery = galleries.read_gallery(connection, gallery_id)
     with contradictions_as(job.archive.damaged("two of its records have the same id")):
-        add_people(write, gallery, _with_free_ids(connection, people))
+        return add_people(write, gallery, _with_free_ids(connection, people))
 
 
 def _with_free_ids(connection: Reader, people: Sequence[NewPerson]) -> list[NewPerson]:

@@ -4,6 +4,7 @@ It does not follow the store's tables, so that they can change. A change here ne
 FORMAT_VERSION, and a translation from the older ones.
 """
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
@@ -85,6 +86,7 @@ class PersonPart(Part):
     suspended: bool
     created_at: AwareDatetime
     faces: list[FacePart] = Field(max_length=MAX_FACES_PER_PERSON)
+    differs_from: Sequence[RowId] = ()  # newer people, whom a user has said are somebody else
 
 
 class KeyPart(Part):

@@ -21,6 +21,7 @@ from faceodds.store.database import (
     open_to_overwrite,
     store_in_use,
 )
+from faceodds.store.different_people import ArrivingPairs
 from faceodds.store.people import add_people
 from faceodds.store.pgvector import codes
 from faceodds.store.records import GalleryRecord
@@ -91,8 +92,9 @@ def _restore_galleries(
         bulk.put_gallery(write, record)
         if gallery.pgvector and not write.on_sqlite:
             codes.mark_coded(write, record)
+        pairs = ArrivingPairs()
         for some in read_gallery(archive, gallery):
-            add_people(write, record, some)
+            pairs.arrived(write, some, add_people(write, record, some))
             write.everything_changed()  # in place of a change for each person
             advance(len(some))
 

@@ -1,6 +1,6 @@
 """`faceodds people`. People are named by their exact labels."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -12,22 +12,30 @@ if TYPE_CHECKING:
     from faceodds import Client
 
 _COLUMNS = ("person", "faces", "suspended", "person_id")
+Order = Annotated[Literal["oldest", "newest", "name"], typer.Option(help="Who comes first.")]
 
 people = typer.Typer(help="List, rename, merge, suspend and delete people.", no_args_is_help=True)
 
 
 @people.command("list")
 @in_gallery
-def list_(client: "Client", as_json: Json = False, as_csv: Csv = False) -> None:
-    """List everybody, oldest first."""
-    print_records(client.people.list(), _COLUMNS, as_json, as_csv)
+def list_(
+    client: "Client", order: Order = "oldest", as_json: Json = False, as_csv: Csv = False
+) -> None:
+    """List everybody."""
+    print_records(client.people.list(order=order), _COLUMNS, as_json, as_csv)
 
 
 @people.command()
 @in_gallery
-def search(client: "Client", text: str, as_json: Json = False, as_csv: Csv = False) -> None:
-    """List those whose label holds TEXT, in any case. The exit status is 1 if none does."""
-    if not print_records(client.people.list(text), _COLUMNS, as_json, as_csv):
+def search(
+    client: "Client", text: str, order: Order = "oldest", as_json: Json = False, as_csv: Csv = False
+) -> None:
+    """List those whose label holds each word of TEXT, in any case and without accents.
+
+    The exit status is 1 if none does.
+    """
+    if not print_records(client.people.list(text, order=order), _COLUMNS, as_json, as_csv):
         raise typer.Exit(exit_codes.NO)
 
 
@@ -48,6 +56,20 @@ def merge(
     merged, kept = (client.people.find(label) for label in (person, into))
     kept = client.people.merge(merged.person_id, into=kept.person_id)
     say(f"Merged {merged.person} into {kept.person}, who has {counted(kept.faces, 'face')}.")
+
+
+@people.command()
+@in_gallery
+def different(
+    client: "Client",
+    person: str,
+    other: str,
+    undo: Annotated[bool, typer.Option("--undo", help="Let checks list them again.")] = False,
+) -> None:
+    """Mark two look-alikes as different people, so that `duplicates` leaves them out."""
+    one, two = (client.people.find(label) for label in (person, other))
+    client.people.mark_different(one.person_id, two.person_id, undo=undo)
+    say(f"Checks {'may again' if undo else 'no longer'} list {one.person} with {two.person}.")
 
 
 @people.command()

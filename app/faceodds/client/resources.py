@@ -15,7 +15,7 @@ from faceodds.client.options import (
 from faceodds.client.plans import Plan, Stream, collected
 from faceodds.errors import NotFoundError
 from faceodds.labels import clean_label
-from faceodds.records import Access, Gallery, Key, NewKey, Person, StoredFace
+from faceodds.records import Access, Gallery, Key, NewKey, PeopleOrder, Person, StoredFace
 from faceodds.results import WeightsFiles
 
 
@@ -58,10 +58,12 @@ class InGallery(Connected[Manner]):
 
 class People(InGallery[Manner]):
     @listing
-    def list(self, search: str | None = None) -> Stream[Person]:
-        """Oldest first. With `search`, those whose label holds it, in any case."""
+    def list(
+        self, search: str | None = None, *, order: PeopleOrder | None = None
+    ) -> Stream[Person]:
+        """Oldest first by default. `search` finds words in any case and order, without accents."""
         text = clean_label(search) if search and search.strip() else None
-        return self._service.pages(Person, self._path("people"), search=text)
+        return self._service.pages(Person, self._path("people"), search=text, order=order)
 
     @call
     def find(self, label: str) -> Plan[Person]:
@@ -89,6 +91,17 @@ class People(InGallery[Manner]):
     @call
     def delete(self, person_id: str) -> Plan[None]:
         return self._service.do("DELETE", self._path("people", person_id))
+
+    @listing
+    def different(self, person_id: str) -> Stream[Person]:
+        """Those who are marked as somebody else than this person."""
+        return self._service.pages(Person, self._path("people", person_id, "different"))
+
+    @call
+    def mark_different(self, person_id: str, other_id: str, *, undo: bool = False) -> Plan[None]:
+        """Keep two look-alikes out of gallery checks."""
+        path = self._path("people", person_id, "different", other_id)
+        return self._service.do("DELETE" if undo else "PUT", path)
 
 
 class Faces(InGallery[Manner]):

@@ -1,7 +1,7 @@
 """Reading and filling whole galleries and whole stores, in pieces of bounded size."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
 from sqlalchemy import Connection, bindparam, delete, select, true
@@ -9,8 +9,10 @@ from sqlalchemy import Connection, bindparam, delete, select, true
 from faceodds.defaults import DEFAULT_GALLERY
 from faceodds.records import Item, Quality
 from faceodds.store.contents import CROP, EMBEDDING, LABEL, METADATA
+from faceodds.store.different_people import newer_by_person
 from faceodds.store.embeddings import unpack
 from faceodds.store.faces import NewFace, erase_faces
+from faceodds.store.label_index import forget_labels
 from faceodds.store.people import FACE_COUNT, NewPerson, erase_people
 from faceodds.store.pgvector import codes
 from faceodds.store.reading import AnyRow, read_in_chunks
@@ -39,12 +41,13 @@ _THEIR_FACES = (
 def whole_people(connection: Connection, gallery_id: int) -> Iterator[list[NewPerson]]:
     """Everything about everybody, oldest first, in the form that `add_people` takes."""
     in_gallery = _PEOPLE.where(people.c.gallery_id == gallery_id)
+    newer = newer_by_person(connection, gallery_id)
     for rows in read_in_chunks(connection, in_gallery, people.c.id, _FACES_AT_ONCE):
         start = count = 0
         for stop, row in enumerate(rows, 1):
             count += row.faces
             if count >= _FACES_AT_ONCE or stop == len(rows):
-                yield _with_faces(connection, rows[start:stop])
+                yield _with_faces(connection, rows[start:stop], newer)
                 start, count = stop, 0
 
 
@@ -85,6 +88,7 @@ def erase_everything(write: Write) -> None:
     codes.discard_all(write)
     erase_faces(write, true())
     erase_people(write, true())
+    forget_labels(write, None)
     for table in (galleries, keys, audit):
         write.connection.execute(delete(table))
 
@@ -92,10 +96,14 @@ def erase_everything(write: Write) -> None:
 def refresh_statistics(write: Write) -> None:
     """After a bulk load, so that queries are not planned for empty tables."""
     if not write.on_sqlite:
-        write.connection.exec_driver_sql("ANALYZE people, faces, texts, vectors, crops")
+        write.connection.exec_driver_sql(
+            "ANALYZE people, faces, texts, vectors, crops, label_blocks, label_keys"
+        )
 
 
-def _with_faces(connection: Connection, rows: Sequence[AnyRow]) -> list[NewPerson]:
+def _with_faces(
+    connection: Connection, rows: Sequence[AnyRow], newer: Mapping[int, Sequence[int]]
+) -> list[NewPerson]:
     theirs = defaultdict(list)
     for face in connection.execute(_THEIR_FACES, {"ids": [row.id for row in rows]}).all():
         theirs[face.person_id].append(
@@ -112,7 +120,14 @@ def _with_faces(connection: Connection, rows: Sequence[AnyRow]) -> list[NewPerso
         )
     return [
         NewPerson(
-            row.label, row.metadata, theirs[row.id], row.suspended, row.id, row.uuid, row.created_at
+            row.label,
+            row.metadata,
+            theirs[row.id],
+            row.suspended,
+            row.id,
+            row.uuid,
+            row.created_at,
+            newer.get(row.id, ()),
         )
         for row in rows
     ]

@@ -32,8 +32,7 @@ def padded(content: bytes) -> bytes:
 
 
 def label_content(label: str) -> bytes:
-    """With its folded form after it, for searches that ignore case."""
-    return padded(f"{label}\0{caseless(label)}".encode())
+    return padded(label.encode())
 
 
 def label_bucket(label: str) -> int:
@@ -62,6 +61,7 @@ class _Decoded(TypeDecorator[Any]):
         return self.decode(value)
 
 
+# Up to format 5, a folded form followed the label.
 _TEXT = _Decoded(lambda content: content and content.partition(b"\0")[0].decode())
 _JSON = _Decoded(lambda content: json.loads(content.rstrip(b"\0")) if content else {})
 _JPEG = _Decoded(lambda content: content and content.rstrip(b"\0"))
@@ -74,7 +74,6 @@ def _content(table: Table, slot: Column[int], kind: TypeEngine[Any]) -> ColumnEl
 
 # Each serves as a column of `people` or `faces`.
 LABEL = _content(texts, people.c.label_slot, _TEXT).label("label")
-LABEL_BYTES = _content(texts, people.c.label_slot, LargeBinary())
 METADATA = _content(texts, people.c.metadata_slot, _JSON).label("metadata")
 EMBEDDING = _content(vectors, faces.c.features_slot, LargeBinary()).label("embedding")
 CROP = _content(crops, faces.c.crop_slot, _JPEG).label("crop")

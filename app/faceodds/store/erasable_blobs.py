@@ -52,9 +52,13 @@ class ErasableBlobs:
         return slots
 
     def erase(self, write: Write, slots: Select[int | None]) -> None:
+        write.erases = True
+        self.release(write, slots)
+
+    def release(self, write: Write, slots: Select[int | None]) -> None:
+        """For content that lives on in another slot: the log may keep it until the next erasure."""
         table, connection = self._table, write.connection
         chosen, size = table.c.id.in_(slots), func.length(table.c.content)
-        write.erases = True
         if not write.on_sqlite:
             connection.execute(delete(table).where(chosen))
             return

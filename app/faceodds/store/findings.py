@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Subquery, and_, bindparam, del
 from faceodds.checks import DuplicateGroup, DuplicatePair, Misfit, PersonFace
 from faceodds.records import Page, Paging
 from faceodds.store.contents import LABEL
+from faceodds.store.different_people import are_different
 from faceodds.store.jobs import JobRecord
 from faceodds.store.reading import AnyRow, read_page
 from faceodds.store.tables import duplicate_pairs, faces, misfits, people
@@ -48,13 +49,14 @@ def add_findings(write: Write, check: JobRecord, placed: Sequence[tuple[int, Fin
 def list_duplicates(
     connection: Connection, check: JobRecord, paging: Paging
 ) -> Page[DuplicateGroup]:
-    """A pair drops out once its people are merged, or either face is deleted."""
+    """A pair drops out once its people are merged or told apart, or either face is deleted."""
     one, other, found = _owned_faces("one"), _owned_faces("other"), duplicate_pairs.c
     pairs = (
         select(found.rank, found.score, found.false_pairs, one, other)
         .join_from(duplicate_pairs, one, _is_face(one, found.face_id, check))
         .join(other, _is_face(other, found.other_face_id, check))
         .where(found.check_id == check.id, one.c.one_age != other.c.other_age)
+        .where(~are_different(one.c.one_age, other.c.other_age))
     )
     each_rank = pairs.with_only_columns(found.rank.label("id")).distinct()
     ranks = read_page(connection, each_rank, found.rank, lambda row: row.id, paging)

@@ -10,6 +10,7 @@ from faceodds.errors import ConflictError, NotFoundError
 from faceodds.records import Gallery, Page, Paging
 from faceodds.store.contents import LABEL
 from faceodds.store.faces import erase_crops, erase_faces
+from faceodds.store.label_index import forget_labels, move_labels
 from faceodds.store.people import erase_people, person_labelled
 from faceodds.store.reading import read_page, typed
 from faceodds.store.records import GalleryRecord
@@ -112,6 +113,7 @@ def merge_galleries(write: Write, kept: GalleryRecord, merged: GalleryRecord) ->
         connection.execute(
             update(table).where(table.c.gallery_id == merged.id).values(gallery_id=kept.id)
         )
+    move_labels(write, source=merged.id, target=kept.id)
     write.added_people[kept.id] += merged.people + write.added_people[merged.id]
     write.added_faces[kept.id] += merged.faces + write.added_faces[merged.id]
     write.audit("merge_galleries", kept.name, detail=merged.name)
@@ -121,6 +123,7 @@ def merge_galleries(write: Write, kept: GalleryRecord, merged: GalleryRecord) ->
 def empty_gallery(write: Write, gallery: GalleryRecord) -> None:
     erase_faces(write, faces.c.gallery_id == gallery.id)
     erase_people(write, people.c.gallery_id == gallery.id)
+    forget_labels(write, gallery.id)
     # A row's counts are those from before this transaction.
     write.added_people[gallery.id] = -gallery.people
     write.added_faces[gallery.id] = -gallery.faces

@@ -10,19 +10,21 @@ from uuid import uuid4
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, select, update
 
 from faceodds.errors import ConflictError, NotFoundError
-from faceodds.labels import caseless, checked_metadata, plain_spaces
-from faceodds.records import Page, Paging, Person
+from faceodds.folding import search_key, search_terms
+from faceodds.labels import checked_metadata, plain_spaces
+from faceodds.records import Page, Paging, PeopleOrder, Person
 from faceodds.store.contents import (
     LABEL,
-    LABEL_BYTES,
     METADATA,
     TEXTS,
     label_bucket,
     label_content,
     metadata_content,
 )
+from faceodds.store.different_people import others_of, tell_apart
 from faceodds.store.faces import NewFace, add_faces, check_room_for_faces, delete_faces
-from faceodds.store.reading import read_page, typed
+from faceodds.store.label_index import Entry, find_labels, index_labels
+from faceodds.store.reading import AnyRow, read_page, typed
 from faceodds.store.records import GalleryRecord, PersonRecord
 from faceodds.store.tables import faces, people
 from faceodds.store.write import Write
@@ -49,7 +51,7 @@ _BY_UUID = _IN_GALLERY.where(people.c.uuid == bindparam("uuid"))
 
 @dataclass(frozen=True)
 class NewPerson:
-    """The last three are given only for a person who comes from another store."""
+    """The last four are given only for a person who comes from another store."""
 
     label: str
     metadata: Mapping[str, Any] | None = None
@@ -58,6 +60,7 @@ class NewPerson:
     id: int | None = None
     uuid: str | None = None
     created_at: datetime | None = None
+    differs_from: Sequence[int] = ()  # newer people, by their ids in that store
 
 
 def person_labelled(connection: Connection, gallery_id: int, label: str) -> PersonRecord | None:
@@ -109,19 +112,40 @@ def list_people(
     paging: Paging,
     label: str | None = None,
     search: str | None = None,
+    order: PeopleOrder = "oldest",
 ) -> Page[Person]:
-    query = _PEOPLE.where(people.c.gallery_id == gallery_id)
-    if label is not None:
-        person = person_labelled(connection, gallery_id, label)
-        query = query.where(people.c.id == (person.id if person else None))
-    if search:
-        find = func.instr if connection.dialect.name == "sqlite" else func.pg_catalog.position
-        # Folded to nothing, as a zero-width space is, it would be found in every label.
-        wanted = caseless(search) or search
-        query = query.where(find(LABEL_BYTES, wanted.encode()) > 0)
-    return read_page(
-        connection, query, people.c.id, lambda row: typed(PersonRecord, row).public(), paging
-    )
+    terms = search_terms(search or "")
+    if label is not None or (search and not terms):
+        person = None if label is None else person_labelled(connection, gallery_id, label)
+        is_found = person and all(term in search_key(person.label) for term in terms)
+        return Page(items=[person.public()] if person and is_found else [], next_cursor=None)
+    # A cursor is a row id and, in the order of names, a dot and that person's key in hex.
+    row_id, _, key = (paging.cursor or "").partition(".")
+    if not terms and order != "name":
+        query = _PEOPLE.where(people.c.gallery_id == gallery_id)
+        by_id = Paging(paging.limit, row_id or None)
+        return read_page(
+            connection, query, people.c.id, _public, by_id, newest_first=order == "newest"
+        )
+    after = Entry(bytes.fromhex(key).decode(errors="replace"), int(row_id)) if row_id else None
+    found = find_labels(connection, gallery_id, terms, order, after, paging.limit + 1)
+    places = {entry.person_id: place for place, entry in enumerate(found[: paging.limit])}
+    rows = connection.execute(_PEOPLE.where(people.c.id.in_(places))).all()
+    cursor = None
+    if len(found) > paging.limit:
+        last = found[-2]
+        cursor = str(last.person_id) + (f".{last.key.encode().hex()}" if order == "name" else "")
+    items = [_public(row) for row in sorted(rows, key=lambda row: places[row.id])]
+    return Page(items=items, next_cursor=cursor)
+
+
+def list_different(connection: Connection, person: PersonRecord, paging: Paging) -> Page[Person]:
+    query = _PEOPLE.where(people.c.id.in_(others_of(person.id)))
+    return read_page(connection, query, people.c.id, _public, paging)
+
+
+def _public(row: AnyRow) -> Person:
+    return typed(PersonRecord, row).public()
 
 
 def create_person(
@@ -151,6 +175,8 @@ def add_people(write: Write, gallery: GalleryRecord, newcomers: Sequence[NewPers
         for place, person in enumerate(newcomers)
     ]
     write.insert(people, rows)
+    labelled = zip(row_ids, newcomers, strict=True)
+    index_labels(write, gallery.id, {row_id: person.label for row_id, person in labelled})
     write.added_people[gallery.id] += len(rows)
     owners = zip(row_ids, newcomers, strict=True)
     add_faces(write, gallery, [(row_id, face) for row_id, one in owners for face in one.faces])
@@ -178,6 +204,7 @@ def update_person(
         TEXTS.erase(write, select(people.c.label_slot).where(theirs))
         (slot,) = TEXTS.fill(write, [label_content(label)])
         values.update(label_slot=slot, label_bucket=label_bucket(label))
+        index_labels(write, gallery.id, {person.id: label})
         write.audit("rename_person", gallery.name, person.uuid)
     if metadata is not None and _as_json(metadata) != _as_json(person.metadata):
         TEXTS.erase(write, select(people.c.metadata_slot).where(theirs))
@@ -211,18 +238,20 @@ def merge_people(
         metadata=checked_metadata(merged.metadata | kept.metadata),
         suspended=kept.suspended or merged.suspended,
     )
+    tell_apart(write, kept.id, write.connection.scalars(others_of(merged.id)).all())
     delete_person(write, gallery, merged)
 
 
 def delete_person(write: Write, gallery: GalleryRecord, person: PersonRecord) -> None:
     delete_faces(write, gallery.id, person.id)
     erase_people(write, people.c.id == person.id)
+    index_labels(write, gallery.id, {person.id: None})
     write.added_people[gallery.id] -= 1
     write.audit("delete_person", gallery.name, person.uuid)
 
 
 def erase_people(write: Write, doomed: ColumnElement[bool]) -> None:
-    """Once their faces are gone. The caller keeps the counts and logs."""
+    """Once their faces are gone. The caller keeps the counts, the label index and the logs."""
     for slot in (people.c.label_slot, people.c.metadata_slot):
         TEXTS.erase(write, select(slot).where(doomed))
     write.connection.execute(delete(people).where(doomed))

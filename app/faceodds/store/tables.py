@@ -192,10 +192,28 @@ edits = Table(
     Index("edits_by_gallery", "gallery_id", "id"),
 )
 
+different_people = Table(
+    "different_people",
+    metadata,
+    Column("person_id", Id, ForeignKey("people.id", ondelete="CASCADE"), primary_key=True),
+    Column("other_person_id", Id, ForeignKey("people.id", ondelete="CASCADE"), primary_key=True),
+    Index("different_people_by_other", "other_person_id"),
+)
+
+# See `label_index.py`.
+label_blocks = Table(
+    "label_blocks",
+    metadata,
+    Column("gallery_id", Id, primary_key=True),
+    Column("first_person_id", Id, primary_key=True),
+    Column("slot", Id, nullable=False),  # in `label_keys`: a line for each person
+    Column("person_ids", LargeBinary, nullable=False),  # little-endian int64, ascending
+)
+
 # Apart from one another, so that start-up reads no JPEG and a search by label no embeddings.
-texts, vectors, crops = (
+texts, vectors, crops, label_keys = (
     Table(name, metadata, _id(), Column("content", LargeBinary, nullable=False))
-    for name in ("texts", "vectors", "crops")
+    for name in ("texts", "vectors", "crops", "label_keys")
 )
 
 free_slots = Table(

@@ -7,10 +7,10 @@ from pydantic import Field
 
 from faceodds.api.guard import CurrentCaller, guarded_router, needs
 from faceodds.api.openapi import documented
-from faceodds.api.parameters import ID_PATTERN, GalleryPath, PageQuery, PersonPath
+from faceodds.api.parameters import ID_PATTERN, GalleryPath, PageQuery, PeoplePageQuery, PersonPath
 from faceodds.calls import Call, PersonChanges
 from faceodds.management import people
-from faceodds.records import EXAMPLE_PERSON_ID, Page, Person, Role
+from faceodds.records import EXAMPLE_PERSON_ID, Page, PeopleOrder, Person, Role
 
 router = guarded_router("People", "/galleries/{gallery}/people")
 
@@ -19,18 +19,22 @@ class OtherPerson(Call):
     person_id: str = Field(pattern=ID_PATTERN, examples=[EXAMPLE_PERSON_ID])
 
 
-@router.get("", **documented("List a gallery's people, oldest first"))
+@router.get("", **documented("List a gallery's people"))
 @needs(Role.ENROLL)
 def list_people(
     caller: CurrentCaller,
     gallery: GalleryPath,
-    paging: PageQuery,
+    paging: PeoplePageQuery,
     person: Annotated[str | None, Query(description="Only the one with this label.")] = None,
     search: Annotated[
-        str | None, Query(description="Only those whose label holds this, in any case.")
+        str | None,
+        Query(
+            description="Only those whose label holds each word, in any case and without accents."
+        ),
     ] = None,
+    order: PeopleOrder = "oldest",
 ) -> Page[Person]:
-    return people.list_people(caller.gallery(gallery), paging, person, search)
+    return people.list_people(caller.gallery(gallery), paging, person, search, order)
 
 
 @router.get("/{person_id}", **documented("Read a person"))
@@ -61,3 +65,36 @@ def merge_people(
 @needs(Role.ENROLL)
 def delete_person(caller: CurrentCaller, gallery: GalleryPath, person_id: PersonPath) -> None:
     people.delete_person(caller.gallery(gallery), person_id)
+
+
+@router.get("/{person_id}/different", **documented("List those marked as not being this person"))
+@needs(Role.ENROLL)
+def list_different(
+    caller: CurrentCaller, gallery: GalleryPath, person_id: PersonPath, paging: PageQuery
+) -> Page[Person]:
+    return people.list_different(caller.gallery(gallery), person_id, paging)
+
+
+@router.put(
+    "/{person_id}/different/{other_id}",
+    status_code=204,
+    **documented("Mark two look-alikes as different people"),
+)
+@needs(Role.ENROLL)
+def mark_different(
+    caller: CurrentCaller, gallery: GalleryPath, person_id: PersonPath, other_id: PersonPath
+) -> None:
+    """Gallery checks then leave the pair out. It does not change who matches."""
+    people.mark_different(caller.gallery(gallery), person_id, other_id, differ=True)
+
+
+@router.delete(
+    "/{person_id}/different/{other_id}",
+    status_code=204,
+    **documented("Let checks list two people as duplicates again"),
+)
+@needs(Role.ENROLL)
+def unmark_different(
+    caller: CurrentCaller, gallery: GalleryPath, person_id: PersonPath, other_id: PersonPath
+) -> None:
+    people.mark_different(caller.gallery(gallery), person_id, other_id, differ=False)
