@@ -30,7 +30,7 @@ from faceodds.defaults import (
 )
 from faceodds.errors import FAULTS_NAMED, InvalidInputError, invalid_fields
 from faceodds.labels import GALLERY_NAME_PATTERN, checked_metadata, clean_label
-from faceodds.limits import MAX_CANDIDATES, MAX_TRACK_FRAMES
+from faceodds.limits import MAX_CANDIDATES, MAX_PREVIEW_SIDE, MAX_TRACK_FRAMES
 from faceodds.records import Role
 
 
@@ -125,6 +125,11 @@ class DetectCall(Finding, PhotoCall):
     pass
 
 
+class PreviewCall(DetectCall):
+    preview: int = Field(default=0, ge=0, le=MAX_PREVIEW_SIDE)
+    """Also give the photo back as a JPEG whose longer side has at most this many pixels."""
+
+
 class IdentifyCall(Scoring, Finding, InGallery, FaceCall):
     limit: int = Field(default=DEFAULT_CANDIDATES, ge=1, le=MAX_CANDIDATES)
     """How many candidates to give for each face."""
@@ -146,9 +151,7 @@ class TrackCall(Scoring, InGallery):
     several times, give shares that add up to 1 at most, and the rate holds for the whole visit."""
 
 
-class EnrollCall(InGallery, FaceCall):
-    person: Label
-    """Your own unique label for the person. A new label makes a new person."""
+class NewFaceCall(FaceCall):
     face: OneFace = "only"
     """Which face to take. `only` refuses a photo of several."""
     check_quality: bool = True
@@ -159,6 +162,11 @@ class EnrollCall(InGallery, FaceCall):
     """Refuse a face that matches somebody else in the gallery, as for memberships."""
     metadata: Metadata | None = None
     """A JSON object that replaces the person's metadata."""
+
+
+class EnrollCall(InGallery, NewFaceCall):
+    person: Label
+    """Your own unique label for the person. A new label makes a new person."""
 
 
 class VerifyCall(Scoring, InGallery, FaceCall):

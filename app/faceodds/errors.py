@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import Enum
-from typing import Any, Self
+from typing import Any
 
 FAULTS_NAMED = 5
 _NAME_LENGTH = 60
@@ -24,25 +24,28 @@ class FaceoddsError(Exception):
     """`code` is stable and meant for programs; `detail` is meant for people.
 
     `detail` is the `cause` followed by any `hint`, so give such a cause without its full stop.
+    `faults` and `person_id` are what `results.Problem` says.
     `status` is how the service reports this kind of error, and how the client knows it again.
     """
 
     status = 500
 
-    def __init__(self, code: str, cause: str, *, hint: Hint | None = None) -> None:
+    def __init__(
+        self,
+        code: str,
+        cause: str,
+        *,
+        hint: Hint | None = None,
+        faults: Mapping[str, str] | None = None,
+        person_id: str | None = None,
+    ) -> None:
         super().__init__(code, cause)
         self.code, self.cause, self.hint = code, cause, hint
+        self.faults, self.person_id = faults, person_id
         self.detail = cause + hint.in_api if hint else cause
 
     def __str__(self) -> str:
         return self.detail
-
-    @classmethod
-    def from_reply(cls, code: str, detail: str) -> Self:
-        for hint in Hint:
-            if detail.endswith(hint.in_api):
-                return cls(code, detail.removesuffix(hint.in_api), hint=hint)
-        return cls(code, detail)
 
     @property
     def for_command(self) -> str:
@@ -106,10 +109,8 @@ class ConflictError(FaceoddsError):
 class TryAgainError(FaceoddsError):
     """The same call may work after `retry_after` seconds."""
 
-    def __init__(
-        self, code: str, cause: str, retry_after: int = 1, *, hint: Hint | None = None
-    ) -> None:
-        super().__init__(code, cause, hint=hint)
+    def __init__(self, code: str, cause: str, retry_after: int = 1, **data: Any) -> None:
+        super().__init__(code, cause, **data)
         self.retry_after = retry_after
 
 
@@ -152,13 +153,14 @@ def invalid_fields(
     """From pydantic's list of faults. It names each field and never repeats a value."""
     if faults[0]["type"] == "json_invalid":
         return MalformedError("bad_json", f"The body is not JSON: {faults[0]['ctx']['error']}.")
-    named = (
-        f"{'.'.join(map(str, fault['loc']))[:_NAME_LENGTH] or 'body'}: {fault['msg']}"
+    named = {
+        ".".join(map(str, fault["loc"]))[:_NAME_LENGTH] or "body": fault["msg"]
         for fault in faults[:FAULTS_NAMED]
-    )
-    detail, kinds = f"{'; '.join(named)}.", {fault["type"] for fault in faults}
+    }
+    detail = "; ".join(f"{name}: {message}" for name, message in named.items()) + "."
+    kinds = {fault["type"] for fault in faults}
     if "extra_forbidden" in kinds and (fields := ", ".join(known)):
         detail += f" The fields are {fields}."
     if "model_attributes_type" in kinds:
         detail += " Send a JSON object, with Content-Type: application/json."
-    return InvalidInputError("invalid_field", detail)
+    return InvalidInputError("invalid_field", detail, faults=named)

@@ -78,6 +78,11 @@ class StoredFace(Record):
     created_at: datetime
 
 
+class Crops(Record):
+    jpegs: dict[str, str] = Field(examples=[{EXAMPLE_FACE_ID: "/9j/4AAQ..."}])
+    """In base64, by id. What is unknown, or has no crop, is left out."""
+
+
 class Role(StrEnum):
     """Each role may do all that the one before it may."""
 

@@ -63,8 +63,19 @@ class PhotoResult(Record):
     """The file is an animation or has several pages, and only the first was read."""
 
 
+class Preview(Record):
+    """The photo as the service read it: upright, and in a format that any browser shows."""
+
+    jpeg: str
+    """In base64."""
+    width: int = Field(examples=[4032])
+    """Of the full-size photo, which is what boxes refer to."""
+    height: int = Field(examples=[3024])
+
+
 class Detection(PhotoResult):
     faces: list[DetectedFace]
+    preview: Preview | None = Field(default=None, examples=[None])
 
 
 class Embeddings(PhotoResult):
@@ -151,6 +162,8 @@ class Explanation(Record):
 
     intercept: float
     terms: list[Evidence]
+    needed_score: float | None = Field(default=None, examples=[7.9])
+    """The least score at which faces with these traits match. Null if none would do."""
 
 
 class Comparison(Verdict):
@@ -179,7 +192,15 @@ class Problem(Record):
     code: str
     """Stable, for programs."""
     detail: str
-    """The cause, for people."""
+    """The cause and any way past it, for people."""
+    cause: str | None = None
+    """With a `hint`: `detail` without the words that name a field, and without its full stop."""
+    hint: str | None = None
+    """A way past the error: `skip_quality`, `force` or `choose_face`."""
+    faults: dict[str, str] | None = None
+    """With `invalid_field`: what is wrong with each field, by the path that `detail` gives."""
+    person_id: str | None = None
+    """With `face_exists`: whom the face matches."""
 
 
 class Outcome(Record, Generic[Item]):
@@ -196,6 +217,7 @@ class Batch(Record, Generic[Item]):
 
 class MeasureInfo(Record):
     name: str = Field(examples=["optimal"])
+    title: str = Field(default="", examples=["Learned odds"])
     summary: str
 
 

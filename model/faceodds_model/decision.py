@@ -16,6 +16,7 @@ COHORT_SIZE = 256
 RATE_PER_PERSON = 1e-4
 RATE_PER_SEARCH = 1e-3
 _PAIRS_AT_ONCE = 2048
+_FARTHEST_SCORE = 1e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,6 +146,25 @@ def pair_rates(
         normalised = np.minimum(*(t_norm(calibration, z, cohort_z) for cohort_z in met))
         rates[rows] = comparison_rates(calibration, normalised[:, 0])
     return rates
+
+
+def needed_score(model: Model, measure: str, a: Floats, b: Floats, max_rate: float) -> float | None:
+    """The least score at which two faces with these traits match, when there is no cohort."""
+    calibration = model.calibration[measure]
+
+    def matches(scores: Doubles) -> Flags:
+        z = z_scores(calibration, scores[None], a, b[None])
+        normalised = t_norm(calibration, z, z[:, :0])[0]
+        return is_match(comparison_rates(calibration, normalised), max_rate)
+
+    low, high = -_FARTHEST_SCORE, _FARTHEST_SCORE
+    if not matches(np.array([high])).item():
+        return None
+    for _ in range(8):  # Each round gains two digits.
+        scores = np.linspace(low, high, 101)
+        first = max(int(matches(scores).argmax()), 1)
+        low, high = scores.item(first - 1), scores.item(first)
+    return high
 
 
 def genuine_leeway(model: Model, first: Floats, second: Floats) -> Doubles:

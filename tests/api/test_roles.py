@@ -47,6 +47,8 @@ RULES = {
     f"PUT {PERSON}/different/{{other_id}}": ("enroll", NAMED),
     f"DELETE {PERSON}/different/{{other_id}}": ("enroll", NAMED),
     f"GET {PERSON}/faces": ("enroll", NAMED),
+    f"POST {PERSON}/faces": ("enroll", NAMED),
+    f"GET {GALLERY}/crops": ("enroll", NAMED),
     f"GET {FACE}": ("enroll", NAMED),
     f"PATCH {FACE}": ("enroll", NAMED),
     f"DELETE {FACE}": ("enroll", NAMED),
@@ -111,6 +113,8 @@ class Scene:
             content = (weights_folder() / YUNET.filename).read_bytes()
             return self.http.post(url, headers=headers, content=content)
         query = {"subject": self.label} if path == f"{RECOGNITION}/faces" else None
+        if path == f"{GALLERY}/crops":
+            query = {"ids": self.ids["face_id"]}
         return self.http.request(method, url, headers=headers, json=body, params=query)
 
     def their_contents(self):
@@ -135,6 +139,7 @@ class Scene:
             "/v1/keys": {"name": "made by a test"},
             f"{GALLERY}/merge": named,
             f"{PERSON}/merge": other,
+            f"{PERSON}/faces": photo,
             FACE: other,
             f"{RECOGNITION}/faces/delete": [self.ids["face_id"]],
         }

@@ -14,12 +14,12 @@ class Code(NamedTuple):
     meaning: str
 
 
-_ONE_FACE = "enroll_face verify_person compare_photos"
+_ONE_FACE = "enroll_face add_face verify_person compare_photos"
 _PHOTOS = ".image .images"
 _BY_LABEL = "enroll_face verify_person list_people"
 _FINDS_PERSON = (
     "verify_person read_person update_person merge_people delete_person list_faces move_face "
-    "delete_face list_different {other_id}"
+    "delete_face add_face list_different {other_id}"
 )
 _STORE = "keyed health"
 
@@ -50,10 +50,10 @@ CODES = {
     ),
     408: (Code("request_timeout", "keyed", "The request took too long, and changed nothing."),),
     409: (
-        Code("not_this_person", "enroll_face", "The face is clearly not this person's."),
+        Code("not_this_person", "enroll_face add_face", "The face is clearly not this person's."),
         Code("face_exists", ".unique_face", "The face matches somebody else in the gallery."),
         Code("person_has_no_faces", "verify_person", "The person has no face to verify against."),
-        Code("too_many_faces", "enroll_face merge_people move_face", "The person has no room."),
+        Code("too_many_faces", ".force merge_people move_face", "The person has no room."),
         Code("person_exists", "update_person merge_galleries", "Somebody else has that label."),
         Code(
             "ambiguous_label",
@@ -115,7 +115,7 @@ CODES = {
         Code("background_failing", "health", "Background work keeps failing."),
         Code(
             "gallery_changed",
-            "enroll_face identify_faces verify_person .items .images",
+            "enroll_face add_face identify_faces verify_person .items .images",
             "The gallery has just left pgvector.",
         ),
     ),

@@ -1,6 +1,7 @@
 """Our errors as RFC 9457 problem documents: the one place that maps them to HTTP."""
 
 from http import HTTPStatus
+from typing import Any
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -17,7 +18,15 @@ PROBLEM_JSON = "application/problem+json"
 def problem_for(error: Exception) -> Problem:
     match error:
         case errors.FaceoddsError():
-            return _problem(error.status, error.code, error.detail)
+            return _problem(
+                error.status,
+                error.code,
+                error.detail,
+                cause=error.hint and error.cause,
+                hint=error.hint and error.hint.name.lower(),
+                faults=error.faults and {_printable(n): m for n, m in error.faults.items()},
+                person_id=error.person_id,
+            )
         case RequestValidationError():
             return problem_for(errors.invalid_fields(error.errors()))
         case HTTPException():
@@ -39,6 +48,10 @@ def reply_with_problem(_request: Request, error: Exception) -> Response:
     return Response(problem.model_dump_json(), problem.status, headers, PROBLEM_JSON)
 
 
-def _problem(status: int, code: str, detail: str) -> Problem:
-    printable = detail.encode(errors="replace").decode()
-    return Problem(title=HTTPStatus(status).phrase, status=status, code=code, detail=printable)
+def _problem(status: int, code: str, detail: str, **data: Any) -> Problem:
+    title = HTTPStatus(status).phrase
+    return Problem(title=title, status=status, code=code, detail=_printable(detail), **data)
+
+
+def _printable(text: str) -> str:
+    return text.encode(errors="replace").decode()

@@ -26,6 +26,7 @@ from faceodds.client.options import (
     DetectOptions,
     EnrollOptions,
     IdentifyOptions,
+    PreviewOptions,
     TrackOptions,
     VerifyOptions,
 )
@@ -142,7 +143,7 @@ class _Calls(Connected[Manner]):
         return (yield from self._match(Comparison, first | second, "compare"))
 
     @call
-    def detect(self, photo: Photo, **options: Unpack[DetectOptions]) -> Plan[Detection]:
+    def detect(self, photo: Photo, **options: Unpack[PreviewOptions]) -> Plan[Detection]:
         fields = yield from _with_photo(photo, options)
         return (yield from self._match(Detection, fields, "detect"))
 

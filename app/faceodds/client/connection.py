@@ -251,7 +251,14 @@ def path_of(*parts: str) -> str:
 
 
 def error_for(problem: Problem) -> errors.FaceoddsError:
-    return _KINDS.get(problem.status, errors.FaceoddsError).from_reply(problem.code, problem.detail)
+    hint = errors.Hint.__members__.get((problem.hint or "").upper())
+    return _KINDS.get(problem.status, errors.FaceoddsError)(
+        problem.code,
+        (hint and problem.cause) or problem.detail,
+        hint=hint,
+        faults=problem.faults,
+        person_id=problem.person_id,
+    )
 
 
 def to_json(value: object) -> bytes:

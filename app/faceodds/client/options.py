@@ -27,6 +27,10 @@ class DetectOptions(Finding, Locating, total=False):
     pass
 
 
+class PreviewOptions(DetectOptions, total=False):
+    preview: int
+
+
 class IdentifyOptions(DetectOptions, Scoring, total=False):
     limit: int
 

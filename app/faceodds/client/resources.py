@@ -1,22 +1,26 @@
 """What is stored: galleries, people, faces and keys. Lists fetch their pages as they are read."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Unpack
+from urllib.parse import urlencode
 
 from faceodds.client.connection import path_of
 from faceodds.client.methods import Connected, Manner, call, listing
 from faceodds.client.options import (
+    EnrollOptions,
     GalleryChanges,
     GalleryOptions,
     KeyOptions,
     PersonChanges,
     RotationOptions,
 )
-from faceodds.client.plans import Plan, Stream, collected
+from faceodds.client.photos import Probe, fields_of
+from faceodds.client.plans import Plan, Stream, collected, work
 from faceodds.errors import NotFoundError
 from faceodds.labels import clean_label
-from faceodds.records import Access, Gallery, Key, NewKey, PeopleOrder, Person, StoredFace
-from faceodds.results import WeightsFiles
+from faceodds.records import Access, Crops, Gallery, Key, NewKey, PeopleOrder, Person, StoredFace
+from faceodds.results import Enrollment, WeightsFiles
 
 
 class Galleries(Connected[Manner]):
@@ -117,6 +121,21 @@ class Faces(InGallery[Manner]):
     def crop(self, person_id: str, face_id: str) -> Plan[bytes]:
         """A JPEG."""
         return self._service.send("GET", self._faces(person_id, face_id, "crop"))
+
+    @call
+    def crops(self, face_ids: Iterable[str]) -> Plan[Crops]:
+        """Of up to 100 faces of any people, in one request."""
+        query = urlencode({"ids": ",".join(face_ids)})
+        return self._service.ask(Crops, "GET", f"{self._path('crops')}?{query}")
+
+    @call
+    def add(
+        self, person_id: str, photo: Probe, **options: Unpack[EnrollOptions]
+    ) -> Plan[Enrollment]:
+        """As `enroll`, for a person who is there already, whatever their label has become."""
+        fields = {**options, **(yield from work(fields_of, photo))}
+        path = self._faces(person_id)
+        return (yield from self._service.ask(Enrollment, "POST", path, fields, repeatable=True))
 
     @call
     def move(self, person_id: str, face_id: str, *, to: str) -> Plan[StoredFace]:

@@ -1,11 +1,12 @@
 """The faces of a gallery's people. Where `person_id` is None, the face may be anybody's."""
 
-from collections.abc import Iterable
+import base64
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from faceodds.access.gallery import OpenGallery
 from faceodds.errors import NotFoundError
-from faceodds.records import Page, Paging, StoredFace
+from faceodds.records import Crops, Page, Paging, StoredFace
 from faceodds.store import faces
 from faceodds.store.people import read_person
 from faceodds.store.records import GalleryRecord
@@ -26,6 +27,12 @@ def read_crop(gallery: OpenGallery, person_id: str | None, face_id: str) -> byte
     with gallery.read() as connection:
         face = faces.read_face(connection, gallery.id, person_id, face_id)
         return faces.read_crop(connection, face)
+
+
+def read_crops(gallery: OpenGallery, ids: Sequence[str]) -> Crops:
+    with gallery.read() as connection:
+        found = faces.read_crops(connection, gallery.id, ids)
+    return Crops(jpegs={its: base64.b64encode(jpeg).decode() for its, jpeg in found.items()})
 
 
 def move_face(gallery: OpenGallery, person_id: str, face_id: str, *, to: str) -> StoredFace:

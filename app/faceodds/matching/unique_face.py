@@ -30,7 +30,9 @@ class UniqueFaces:
     def check(self, probe: Probe, person: PersonRecord | None) -> None:
         matched = {*self._stored_matches(probe), *self._added_matches(probe)}
         if others := matched - {person and person.uuid}:
-            raise ConflictError("face_exists", f"The face matches the person {min(others)}.")
+            other = min(others)
+            cause = f"The face matches the person {other}."
+            raise ConflictError("face_exists", cause, person_id=other)
 
     def _stored_matches(self, probe: Probe) -> list[str]:
         self._service.cache.catch_up()

@@ -18,7 +18,7 @@ from faceodds.store.embeddings import Vector, templates_of
 from faceodds.store.faces import faces_of, read_face
 from faceodds.store.people import person_labelled, read_person
 from faceodds.store.records import PersonRecord
-from faceodds_model.decision import rank_people
+from faceodds_model.decision import needed_score, rank_people
 from faceodds_model.measures.optimal import Optimal
 from faceodds_model.model import Model
 
@@ -68,7 +68,7 @@ def compare(service: Service, caller: Caller, call: CompareCall) -> Comparison:
     probe = read_one_probe(service.probes, caller, call, call.face, "`image`")
     other = read_one_probe(service.probes, caller, call.second, call.face, "`other`")
     verdict = compare_probes(service, probe, other, call)
-    explanation = _explain(model, call.measure, probe, other) if call.explain else None
+    explanation = _explain(model, verdict, probe, other) if call.explain else None
     return Comparison(**vars(verdict), other=other.seen, explanation=explanation)
 
 
@@ -133,7 +133,8 @@ def _judge(
     return verdict, ranking.rows.item(0)
 
 
-def _explain(model: Model, name: str, probe: Probe, other: Probe) -> Explanation:
+def _explain(model: Model, verdict: Verdict, probe: Probe, other: Probe) -> Explanation:
+    name, max_rate = verdict.measure, verdict.max_false_match_rate
     measure = model.measures[name]
     if not isinstance(measure, Optimal):
         raise InvalidInputError(
@@ -145,4 +146,5 @@ def _explain(model: Model, name: str, probe: Probe, other: Probe) -> Explanation
         terms=[
             Evidence(name=t.name, distance=t.value, log_odds=t.contribution) for t in found.terms
         ],
+        needed_score=needed_score(model, name, probe.template, other.template, max_rate),
     )

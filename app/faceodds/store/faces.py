@@ -169,6 +169,13 @@ def read_crop(connection: Connection, face: StoredFace) -> bytes:
     return bytes(jpeg)
 
 
+def read_crops(connection: Connection, gallery_id: int, ids: Sequence[str]) -> dict[str, bytes]:
+    # Adding zero keeps the planner from walking the whole gallery by its index.
+    wanted = faces.c.uuid.in_(ids) & (faces.c.gallery_id + 0 == gallery_id)
+    rows = connection.execute(select(faces.c.uuid, CROP).where(wanted))
+    return {row.uuid: row.crop for row in rows if row.crop}
+
+
 def move_face(
     write: Write,
     gallery: GalleryRecord,

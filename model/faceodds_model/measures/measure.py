@@ -25,6 +25,22 @@ SUMMARIES = {
     "liu": "Log of absolute cosine over l_p distance; after Liu (2014), reconstructed.",
 }
 
+TITLES = {
+    "optimal": "Learned odds",
+    "optimal_projections": "Learned odds, projections only",
+    "optimal_raw": "Learned odds, without tables",
+    "pca_mahalanobis": "Mahalanobis distance",
+    "whitened_cosine": "Whitened cosine",
+    "pwc": "Spread-scaled cosine",
+    "wwc": "Within-person whitened cosine",
+    "bayesian": "Bayesian likelihood ratio",
+    "soft_lda": "Weighted discriminant distance",
+    "euclidean": "Euclidean distance",
+    "cosine": "Cosine",
+    "normalized_correlation": "Normalised correlation",
+    "liu": "Cosine over distance (Liu)",
+}
+
 # Scratch memory stays at a few tens of megabytes, however many faces are scored.
 _PROBES_PER_BLOCK = 16
 _REFERENCES_PER_BLOCK = 2048
@@ -35,6 +51,10 @@ class Measure(ABC):
     """Scores two templates: symmetric, always finite, and higher for more alike."""
 
     name: str
+
+    @property
+    def title(self) -> str:
+        return TITLES[self.name]
 
     @property
     def summary(self) -> str:

@@ -1,15 +1,28 @@
 """The faces of a person."""
 
-from fastapi import Response
+from collections.abc import Callable
+from typing import Annotated
 
-from faceodds.api.guard import CurrentCaller, guarded_router, needs
+from fastapi import Query, Request, Response
+
+from faceodds.access.caller import Caller
+from faceodds.api.bodies import receive_call
+from faceodds.api.guard import CurrentCaller, guarded_router, needs, reply_from_worker
 from faceodds.api.openapi import documented
 from faceodds.api.parameters import FacePath, GalleryPath, PageQuery, PersonPath
 from faceodds.api.routes.people import OtherPerson
+from faceodds.calls import NewFaceCall
+from faceodds.engine.service import Service
+from faceodds.limits import MAX_CROPS_AT_ONCE
 from faceodds.management import faces
-from faceodds.records import Page, Role, StoredFace
+from faceodds.matching.add_face import prepare_new_face
+from faceodds.records import EXAMPLE_FACE_ID, Crops, Page, Role, StoredFace
+from faceodds.results import Enrollment
 
 router = guarded_router("Faces", "/galleries/{gallery}/people/{person_id}/faces")
+crops_router = guarded_router("Faces", "/galleries/{gallery}/crops")
+
+_ID_LIST = rf"^[0-9a-f-]{{36}}(,[0-9a-f-]{{36}}){{0,{MAX_CROPS_AT_ONCE - 1}}}$"
 
 
 class JpegResponse(Response):
@@ -22,6 +35,25 @@ def list_faces(
     caller: CurrentCaller, gallery: GalleryPath, person_id: PersonPath, paging: PageQuery
 ) -> Page[StoredFace]:
     return faces.list_faces(caller.gallery(gallery), person_id, paging)
+
+
+@router.post(
+    "",
+    status_code=201,
+    response_model=Enrollment,
+    **documented("Enroll a face for this person", call=NewFaceCall),
+)
+@needs(Role.ENROLL, photos=1)
+async def add_face(request: Request, gallery: GalleryPath, person_id: PersonPath) -> Response:
+    """As `/v1/enroll`, but a rename cannot send the face astray, and it never makes a person."""
+    body = await receive_call(request)
+
+    def prepare(service: Service, caller: Caller) -> Callable[[], str]:
+        call = NewFaceCall.parse(body.fields())
+        finish = prepare_new_face(service, caller, gallery, person_id, call)
+        return lambda: finish().model_dump_json()
+
+    return await reply_from_worker(request, prepare)
 
 
 @router.get("/{face_id}", **documented("Read a face's record"))
@@ -60,3 +92,21 @@ def delete_face(
 ) -> None:
     """The person stays, even with no face left."""
     faces.delete_face(caller.gallery(gallery), person_id, face_id)
+
+
+@crops_router.get("", **documented("Get several crops at once"))
+@needs(Role.ENROLL)
+def read_crops(
+    caller: CurrentCaller,
+    gallery: GalleryPath,
+    ids: Annotated[
+        str,
+        Query(
+            pattern=_ID_LIST,
+            description=f"Up to {MAX_CROPS_AT_ONCE} faces' ids, with commas between them.",
+            examples=[EXAMPLE_FACE_ID],
+        ),
+    ],
+) -> Crops:
+    """For a page of thumbnails, at the cost of one request."""
+    return faces.read_crops(caller.gallery(gallery), ids.split(","))

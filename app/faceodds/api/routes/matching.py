@@ -15,6 +15,7 @@ from faceodds.calls import (
     DetectCall,
     EnrollCall,
     IdentifyCall,
+    PreviewCall,
     TrackCall,
     VerifyCall,
 )
@@ -121,12 +122,12 @@ async def compare_photos(request: Request) -> Response:
 
 
 @router.post(
-    "/detect", response_model=Detection, **documented("Find the faces in a photo", call=DetectCall)
+    "/detect", response_model=Detection, **documented("Find the faces in a photo", call=PreviewCall)
 )
 @needs(Role.IDENTIFY, photos=1)
 async def detect_faces(request: Request) -> Response:
     """Largest first, each with its landmarks and quality."""
-    return await _answer(request, DetectCall, detect)
+    return await _answer(request, PreviewCall, detect)
 
 
 @router.post(
