@@ -23,6 +23,8 @@ class Check(Job):
     max_false_pairs: float = Field(examples=[DEFAULT_FALSE_PAIRS])
     people: int | None = Field(default=None, examples=[None])
     """How many people were compared. Null until the check is done."""
+    findings: int | None = Field(default=None, examples=[None])
+    """How many pairs and misfits it found, counting those that have since been dealt with."""
 
 
 class PersonFace(Record):

@@ -156,3 +156,55 @@ def test_two_people_of_many_faces_under_one_label_are_told_apart(server, gallery
     found = items(server, f"{run_check(server, gallery)}/misfits")
     flagged = {one["face_id"] for one in found} - {bridge["face_id"]}
     assert flagged in [{face["face_id"] for face in person} for person in (first, second)]
+
+
+@pytest.mark.parametrize("intruders", [1, 2])
+def test_a_face_that_matches_somebody_else_is_the_misfit_whichever_came_first(
+    server, gallery, portraits, intruders
+):
+    ada, bob = portraits[:2]
+    wrong = enroll(server, gallery, "ada", *bob[1 : 1 + intruders])
+    enroll(server, gallery, "ada", ada[0])
+    enroll(server, gallery, "bob", bob[0])
+    check = run_check(server, gallery)
+    found = [(m["face_id"], m["looks_like"]["person"]) for m in items(server, f"{check}/misfits")]
+    assert found == [(face["face_id"], "bob") for face in wrong]
+    assert grouped(server, check) == []
+
+
+def test_a_misfit_stays_listed_when_one_of_the_right_faces_is_deleted(server, gallery, portraits):
+    wrong, *right = enroll(server, gallery, "ada", portraits[1][0], *portraits[0][:2])
+    check = run_check(server, gallery)
+    for face in right:
+        (misfit,) = items(server, f"{check}/misfits")
+        assert (misfit["face_id"], misfit["other_face_id"]) == (wrong["face_id"], face["face_id"])
+        person = f"/v1/galleries/{gallery}/people/{face['person_id']}"
+        server.http.delete(f"{person}/faces/{face['face_id']}")
+    assert items(server, f"{check}/misfits") == []
+    assert body_of(server.http.get(check))["findings"] == 1
+
+
+def test_people_who_are_told_apart_stay_apart_in_later_checks_and_after_a_merge(
+    server, gallery, roll
+):
+    def mark(method, one, other):
+        path = f"{roll[one]}/different/{roll[other].rpartition('/')[2]}"
+        return server.http.request(method, path)
+
+    def differing(label):
+        return [person["person"] for person in items(server, f"{roll[label]}/different")]
+
+    check, adas = run_check(server, gallery), ["ada", "ada 2", "ada 3"]
+    assert [mark("PUT", "bob 2", "bob").status_code for _ in range(2)] == [204, 204]
+    assert grouped(server, check) == grouped(server, run_check(server, gallery)) == [adas]
+    assert (differing("bob"), differing("bob 2")) == (["bob 2"], ["bob"])
+    mark("DELETE", "bob", "bob 2")
+    assert grouped(server, run_check(server, gallery)) == [adas, ["bob", "bob 2"]]
+    assert problem_of(mark("PUT", "cy", "cy")) == (409, "same_person")
+
+    mark("PUT", "ada 2", "ada 3")
+    merged = {"person_id": roll["ada 2"].rpartition("/")[2]}
+    body_of(server.http.post(f"{roll['ada']}/merge", json=merged))
+    assert differing("ada 3") == ["ada"]
+    server.http.delete(roll["ada"])
+    assert differing("ada 3") == []

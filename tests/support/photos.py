@@ -3,7 +3,7 @@
 import base64
 import io
 
-from PIL import Image
+from PIL import ExifTags, Image
 
 
 def encoded(image, format="PNG", **options):
@@ -34,3 +34,10 @@ def group(*portraits):
             opened(path).resize((int(92 * scale), int(112 * scale))), (260 * place + 30, 40)
         )
     return encoded(canvas)
+
+
+def turned(image, format):
+    """Stored on its side, with the EXIF tag that stands it up again."""
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    return encoded(image.transpose(Image.Transpose.ROTATE_90), format, exif=exif)

@@ -70,10 +70,10 @@ def create_app(service: Service, settings: Settings, threads: int) -> FastAPI:
         Background("job runner", _JOBS_SECONDS, is_busy=lambda: queue.places.taken > 0),
         Background("upkeep", _UPKEEP_SECONDS),
     )
-    app.include_router(faces.crops_router)
     for routes in (matching, batches, galleries, people, faces, checks, keys, status, metrics):
         app.include_router(routes.router)
     for router in (
+        faces.crops_router,
         audit.router,
         weights.router,
         docs.router,

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Unpack
-from urllib.parse import urlencode
 
 from faceodds.client.connection import path_of
 from faceodds.client.methods import Connected, Manner, call, listing
@@ -125,8 +124,8 @@ class Faces(InGallery[Manner]):
     @call
     def crops(self, face_ids: Iterable[str]) -> Plan[Crops]:
         """Of up to 100 faces of any people, in one request."""
-        query = urlencode({"ids": ",".join(face_ids)})
-        return self._service.ask(Crops, "GET", f"{self._path('crops')}?{query}")
+        query = {"ids": ",".join(face_ids)}
+        return self._service.ask(Crops, "GET", self._path("crops"), query=query)
 
     @call
     def add(

@@ -9,7 +9,7 @@ from faceodds.engine.jobs import Run
 from faceodds.errors import ConflictError
 from faceodds.jobs import JobState
 from faceodds.records import Page, Paging
-from faceodds.store import findings, jobs
+from faceodds.store import different_people, findings, jobs
 from faceodds.store.database import Reader
 
 _ROWS_PER_WRITE = 2000
@@ -37,12 +37,14 @@ def run_check(run: Run) -> dict[str, int]:
 
     with run.write() as write:
         findings.clear_findings(write, run.job)
-    scan = DuplicateScan(run.service.model, run.gallery, run.job.details["max_false_pairs"])
+        different = different_people.pairs_in(write.connection, run.job.gallery_id)
+    budget = run.job.details["max_false_pairs"]
+    scan = DuplicateScan(run.service.model, run.gallery, budget, different)
     for progress in scan.steps():
         run.step(progress)
     _store(run, scan.pairs())
     _store(run, scan.misfits())
-    return {"people": scan.people}
+    return {"people": scan.people, "findings": scan.findings}
 
 
 def _store(run: Run, found: Iterator[findings.Finding]) -> None:

@@ -1,11 +1,17 @@
 """One pass over a gallery for duplicates and misfits, in steps of a few milliseconds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 import numpy as np
 
-from faceodds.duplicates.misfits import misfits_of, people_in_doubt
+from faceodds.duplicates.misfits import (
+    Clusters,
+    divide_faces,
+    doubtful_faces,
+    misfits_among,
+    people_in_doubt,
+)
 from faceodds.duplicates.pairs import PAIR, PairJudge, PairTable, in_groups, surest_first
 from faceodds.engine.gallery_cache import LiveGallery
 from faceodds.index.gallery_index import GalleryIndex
@@ -16,12 +22,21 @@ from faceodds_model.model import Model
 class DuplicateScan:
     """The findings are whole once `steps` has run out."""
 
-    def __init__(self, model: Model, gallery: LiveGallery, max_false_pairs: float) -> None:
+    def __init__(
+        self,
+        model: Model,
+        gallery: LiveGallery,
+        max_false_pairs: float,
+        different: Iterable[tuple[int, int]] = (),
+    ) -> None:
+        """`different`: pairs of people, the older first, whom a user has told apart."""
+        self._different = set(different)
         self.people = gallery.index.people + gallery.suspended.people
         self._model = model
         self._active, self._suspended = gallery.index, gallery.suspended
         self._judge = PairJudge(model, gallery, max_false_pairs)
-        self._misfits: dict[int, int] = {}
+        self._divided: list[Clusters] = []
+        self._misfits: dict[int, list[int]] = {}
         self._lookalikes: dict[int, int] = {}
         self._pairs = np.zeros(0, PAIR)
 
@@ -33,7 +48,8 @@ class DuplicateScan:
         ):
             yield 0.0
             for person in people_in_doubt(self._model, block):
-                self._misfits |= misfits_of(self._model, person)
+                if len(clusters := divide_faces(self._model, person)) > 1:
+                    self._divided.append(clusters)
                 yield 0.0
         found = [self._pairs]
         passes = [
@@ -54,12 +70,24 @@ class DuplicateScan:
         return (FoundPair(*pair.item()) for pair in self._pairs[list(FoundPair._fields)])
 
     def misfits(self) -> Iterator[FoundMisfit]:
-        for face_id, other_face_id in self._misfits.items():
-            yield FoundMisfit(face_id, other_face_id, self._lookalikes.get(face_id))
+        for face_id, at_odds in sorted(self._misfits.items()):
+            for other_face_id in at_odds:
+                yield FoundMisfit(face_id, other_face_id, self._lookalikes.get(face_id))
+
+    @property
+    def findings(self) -> int:
+        return len(self._pairs) + len(self._misfits)
 
     def _set_misfits_apart(self, pairs: PairTable) -> None:
         """A misfiled face that matches its true owner is no reason to merge the two people."""
+        if self._different:
+            people = map(tuple, pairs["people"].tolist())
+            pairs = pairs[np.array([two not in self._different for two in people], bool)]
         faces = np.column_stack([pairs["face_id"], pairs["other_face_id"]])
+        doubtful = np.isin(faces, list(chain.from_iterable(map(doubtful_faces, self._divided))))
+        matched_elsewhere = set(faces[~doubtful[:, ::-1]].tolist())
+        for clusters in self._divided:
+            self._misfits |= misfits_among(clusters, matched_elsewhere)
         misfiled = np.isin(faces, list(self._misfits))
         for side in (0, 1):
             alone = misfiled[:, side] & ~misfiled[:, 1 - side]

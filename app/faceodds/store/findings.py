@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Subquery, and_, bindparam, delete, select
+from sqlalchemy import ColumnElement, Connection, Subquery, and_, bindparam, delete, func, select
 
 from faceodds.checks import DuplicateGroup, DuplicatePair, Misfit, PersonFace
 from faceodds.records import Page, Paging
@@ -68,14 +68,19 @@ def list_duplicates(
 
 
 def list_misfits(connection: Connection, check: JobRecord, paging: Paging) -> Page[Misfit]:
-    """A misfit drops out once it, or the face that it is at odds with, is moved or deleted."""
+    """A misfit drops out once it is moved or deleted, or every face that it is at odds with is.
+
+    It has a row for each of those, and the first that still holds is listed.
+    """
     one, other, found = _owned_faces("one"), _owned_faces("other"), misfits.c
-    query = (
+    holding = (
         select(found.place.label("id"), found.lookalike_face_id, one, other)
         .join_from(misfits, one, _is_face(one, found.face_id, check))
         .join(other, _is_face(other, found.other_face_id, check))
         .where(found.check_id == check.id, one.c.one_age == other.c.other_age)
     )
+    firsts = holding.with_only_columns(func.min(found.place)).group_by(found.face_id)
+    query = holding.where(found.place.in_(firsts.correlate(None)))
     # Not an outer join, for which SQLite would first read every face of the store.
     lookalike = select(one).where(_is_face(one, bindparam("face"), check))
 
