@@ -42,6 +42,7 @@ class Scene:
         image, embedded = text(photo.read_bytes()), server.ask("embed", photo)
         vector = {"image": None, "embedding": embedded["faces"][0]["embedding"]}
         self.ids = ada | {"gallery": gallery, "check_id": "none", "key_id": revoked["key_id"]}
+        self.ids["other_id"] = ada["person_id"]
         self.fields = {"image": image, "other": image, "person": "Ada", "gallery": gallery}
         self.fields |= {"name": twin, "items": [{}], "person_id": bob["person_id"]}
         low = server.new_key("identify")["key"]
@@ -114,6 +115,10 @@ class Scene:
             way, body = {}, {"misspelt": 1}
         if code == "bad_label" and method == "GET":
             way = {"params": {"person": " "}}
+        if path.endswith("/crops"):
+            way.setdefault("params", {"ids": self.ids["face_id"]})
+        if (operation["operationId"], code) == ("add_face", "face_exists"):
+            url = url.replace(self.ids["person_id"], self.fields["person_id"])
         if "requestBody" in operation and not {"content", "files"} & way.keys():
             way["json"] = body
         reply = self.server.http.request(method, url, **way)

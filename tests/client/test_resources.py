@@ -35,6 +35,11 @@ def manage_everything(client, photos):
     assert list(client.identify_each([photos[0]])) == [client.identify(photos[0])]
 
     assert [person.person for person in client.people.list("l.")] == ["Ada L."]
+    client.people.mark_different(ada.person_id, again.person_id)
+    assert [person.person for person in client.people.different(ada.person_id)] == ["Ada L."]
+    client.people.mark_different(ada.person_id, again.person_id, undo=True)
+    assert not client.faces.add(ada.person_id, photos[0]).created
+    assert list(client.faces.crops([ada.face_id]).jpegs) == [ada.face_id]
     assert client.people.find(" Ada ") == client.people.get(ada.person_id)
     assert client.people.update(ada.person_id, suspended=True).suspended
     assert client.faces.move(again.person_id, again.face_id, to=ada.person_id).person == "Ada"

@@ -58,5 +58,6 @@ def misfits_among(clusters: Clusters, matched_elsewhere: Container[int]) -> dict
     misfits: dict[int, list[int]] = {}
     for cluster in rest:
         others = chain(own, *(other for other in rest if other is not cluster))
-        misfits |= dict.fromkeys(cluster, list(islice(others, _FACES_AT_ODDS)))
+        at_odds = list(islice(others, _FACES_AT_ODDS))
+        misfits |= dict.fromkeys(cluster, at_odds)
     return misfits
