@@ -86,7 +86,7 @@ def main(arguments: list[str]) -> None:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         command = ["-m", "pytest", "--numprocesses=auto", "--dist=loadscope", *arguments[1:]]
     else:
-        install("plots")
+        install("plots,video" if arguments[:1] == ["watch"] else "plots")
         command = ["-m", "faceodds", *arguments]
     if os.name == "nt":  # It cannot replace a process.
         sys.exit(subprocess.call([PYTHON, *command]))

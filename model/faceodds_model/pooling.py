@@ -36,6 +36,11 @@ class Frames:
     def take(self, rows: Integers) -> "Frames":
         return Frames(self.model, self.embeddings[rows], self.cues[rows], self.qualities[rows])
 
+    @property
+    def weight(self) -> float:
+        """How much the frames have to tell: about 1 for each good one."""
+        return float(np.sum(self.qualities + _LEAST_WEIGHT))
+
     @cached_property
     def templates(self) -> Floats:
         return self.model.project(self.embeddings, self.cues)
@@ -59,7 +64,8 @@ class Frames:
 
     def largest_group(self) -> Integers:
         """The rows of the face that most frames show."""
-        groups = clusters_of(likeness(self.model, self.templates, self.templates))
+        z = likeness(self.model, self.templates, self.templates)
+        groups = clusters_of(z - self.model.calibration[DEFAULT_MEASURE].lowest_genuine)
         return np.flatnonzero(groups == np.bincount(groups).argmax())
 
     def bear_out(self, measure: str, reference: Floats, cohort: Cohort | None) -> bool:
@@ -75,16 +81,13 @@ class Frames:
 
     @cached_property
     def _weights(self) -> Doubles:
-        weights = self.qualities.astype(float) + _LEAST_WEIGHT
-        return np.asarray(weights / weights.sum())
+        return np.asarray((self.qualities + _LEAST_WEIGHT) / self.weight, float)
 
 
 def likeness(model: Model, first: Floats, second: Floats) -> Doubles:
-    """Each of `first` against each of `second`: below zero, two frames show two people.
+    """The z-score of each of `first` against each of `second`, for frames of one camera.
 
-    Frames of one track share their light and their blur, so unlike `genuine_leeway` it gives a
-    poor face no benefit of the doubt.
+    They share their light and their blur, so a poor face gets no benefit of the doubt.
     """
-    calibration = model.calibration[DEFAULT_MEASURE]
     scores = model.measures[DEFAULT_MEASURE].score(first, second)
-    return calibration.z_score(scores) - calibration.lowest_genuine
+    return model.calibration[DEFAULT_MEASURE].z_score(scores)

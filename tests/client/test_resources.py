@@ -33,6 +33,7 @@ def manage_everything(client, photos):
     assert client.compare(photos[0], photos[2]).match
     assert client.detect(photos[0]).faces[0].box == client.embed(photos[0]).faces[0].box
     assert list(client.identify_each([photos[0]])) == [client.identify(photos[0])]
+    assert client.identify_track(photos[:3]).frames_used == 3
 
     assert [person.person for person in client.people.list("l.")] == ["Ada L."]
     client.people.mark_different(ada.person_id, again.person_id)

@@ -25,6 +25,7 @@ from faceodds.cli.text import warn
 from faceodds.cli.train import train
 from faceodds.cli.transfer import export, import_
 from faceodds.cli.verify import compare, verify
+from faceodds.cli.watch import watch
 from faceodds.cli.weights import weights
 from faceodds.errors import FaceoddsError
 from faceodds.process.signals import unwinding_on_termination
@@ -57,7 +58,7 @@ def _options(
 
 
 for command in (
-    *(serve, enroll, identify, verify, compare, duplicates, audit, import_compreface),
+    *(serve, enroll, identify, watch, verify, compare, duplicates, audit, import_compreface),
     *(train, evaluate, calibrate),
     *(backup, restore, export, import_, reencode, pgvector, weights),
 ):

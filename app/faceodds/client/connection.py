@@ -82,7 +82,7 @@ class Endpoint(ABC):
         connect = min(timeout, _CONNECT_SECONDS)
         client, transport = self._kinds()
         try:
-            if direct or _is_this_machine(base.host):
+            if direct or is_this_machine(base.host):
                 # Given a transport, httpx leaves the environment's proxies alone.
                 options = {"transport": transport(**options)}
                 connect = timeout  # A service that is still loading is slow to shake hands.
@@ -289,7 +289,7 @@ def _parse_url(url: str) -> httpx.URL:
     raise errors.InvalidInputError("bad_url", "The URL must look like http://127.0.0.1:8000.")
 
 
-def _is_this_machine(host: str) -> bool:
+def is_this_machine(host: str) -> bool:
     try:
         address = ipaddress.ip_address(host)
     except ValueError:

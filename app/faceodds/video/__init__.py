@@ -1,0 +1,1 @@
+"""`faceodds watch`: frames to visits to events, on the machine that reads the camera."""

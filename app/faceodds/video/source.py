@@ -1,0 +1,64 @@
+"""What is to be watched, and a name for it that holds no secret."""
+
+import re
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from faceodds.errors import InvalidInputError
+
+_STREAM_SCHEMES = ("rtsp", "rtsps", "http", "https", "rtmp", "rtmps")
+_CAMERA = re.compile(r"(?:camera:)?(\d+)|camera:(.+)")
+_URL = re.compile(r"([a-zA-Z][a-zA-Z\d+.-]+):/+([^/?#]*)(.*)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Source:
+    """`address`, `format` and `options` are FFmpeg's. Only `name` is ever shown."""
+
+    kind: Literal["file", "stream", "camera"]
+    name: str
+    address: str = field(repr=False)
+    format: str | None = None
+    options: dict[str, str] = field(default_factory=dict)
+
+
+def parse_source(text: str) -> Source:
+    if text.startswith("/dev/v"):  # /dev/video0, or a link under /dev/v4l
+        return Source("camera", text, text, "v4l2")
+    if (camera := _CAMERA.fullmatch(text)) and not Path(text).is_file():
+        return _camera(camera[1] or camera[2])
+    if url := _URL.fullmatch(text.strip()):
+        scheme = url[1].lower()
+        if scheme not in _STREAM_SCHEMES:
+            schemes = ", ".join(_STREAM_SCHEMES)
+            raise InvalidInputError("bad_source", f"A stream's address starts with {schemes}.")
+        # UDP loses packets, which smears faces. A camera shows its picture within a second.
+        options = {"rtsp_transport": "tcp", "analyzeduration": "1000000"}
+        return Source("stream", origin_of(url[0]), scheme + url[0][len(scheme) :], None, options)
+    # An address that lacks its scheme may still hold a password.
+    is_named = Path(text).exists() or not re.search("[@=]", text)
+    return Source("file", text if is_named else "the file", f"file:{text}")
+
+
+def origin_of(url: str) -> str:
+    """The scheme, host and port alone: cameras take passwords in the path and the query too."""
+    parts = _URL.fullmatch(url)
+    if parts is None:
+        return "the address"
+    scheme, authority, rest = parts.groups()
+    host = authority.rpartition("@")[2]
+    # After a password's unescaped slash, what looks like the host is a part of that password.
+    is_host = "@" not in rest and re.fullmatch(r"([\w.-]+|\[[\w:.%]+\])(:\d+)?", host)
+    return f"{scheme.lower()}://{host if is_host else '...'}"
+
+
+def _camera(device: str) -> Source:
+    name, is_number = f"camera:{device}", device.isdecimal()
+    if sys.platform == "darwin":
+        return Source("camera", name, f"{device}:none", "avfoundation", {"framerate": "30"})
+    if sys.platform == "win32":
+        address, format = (device, "vfwcap") if is_number else (f"video={device}", "dshow")
+        return Source("camera", name, address, format)
+    return Source("camera", name, f"/dev/video{device}" if is_number else device, "v4l2")
