@@ -47,7 +47,12 @@ def same_person_z(calibration: ScoreCalibration) -> float:
 
 
 def t_norm(calibration: ScoreCalibration, z: Doubles, cohort_z: Doubles) -> Doubles:
-    """Z-scores against the mean and spread of each probe's impostors, as the cohort shows them.
+    mean, spread = cohort_moments(calibration, cohort_z)
+    return np.asarray((z - mean[:, None]) / spread[:, None])
+
+
+def cohort_moments(calibration: ScoreCalibration, cohort_z: Doubles) -> tuple[Doubles, Doubles]:
+    """The mean and spread of each probe's impostors, as the cohort shows them.
 
     The closest cohort face is left out, since it may be the person sought, and so is any other
     that is plainly the same person under another label.
@@ -63,8 +68,7 @@ def t_norm(calibration: ScoreCalibration, z: Doubles, cohort_z: Doubles) -> Doub
     # The spread less some of its standard errors, since its noise would cost matches.
     spread = np.sqrt(np.abs(squares) / freedom) * (1 - rule.spread_errors / np.sqrt(2 * freedom))
     # A cohort that is unlike the probe, or all alike, must not make a small lead look large.
-    mean, spread = np.maximum(mean, 0), np.maximum(spread, prior.spread)
-    return np.asarray((z - mean[:, None]) / spread[:, None])
+    return np.maximum(mean, 0), np.maximum(spread, prior.spread)
 
 
 def comparison_rates(calibration: ScoreCalibration, normalised: Doubles) -> Doubles:

@@ -50,7 +50,10 @@ class TraitTerms:
 
     def moments(self, a: Floats, b: Floats) -> tuple[Doubles, Doubles]:
         """Impostors' mean and spread, for templates whose shapes broadcast to (..., T)."""
-        a, b = self.strengths(a), self.strengths(b)
+        return self.moments_at(self.strengths(a), self.strengths(b))
+
+    def moments_at(self, a: Floats, b: Floats) -> tuple[Doubles, Doubles]:
+        """The same, from the two faces' strengths."""
         return np.vecdot(a * self.means, b), np.sqrt(1 + np.vecdot(a * self.variances, b))
 
     def take(self, terms: Integers) -> "TraitTerms":

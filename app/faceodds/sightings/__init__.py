@@ -1,0 +1,1 @@
+"""Faces seen in unlabelled photos: keeping, searching, grouping and naming them."""
