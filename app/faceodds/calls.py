@@ -29,7 +29,7 @@ from faceodds.defaults import (
     SomeFaces,
 )
 from faceodds.errors import FAULTS_NAMED, InvalidInputError, invalid_fields
-from faceodds.labels import GALLERY_NAME_PATTERN, checked_metadata, clean_label
+from faceodds.labels import GALLERY_NAME_PATTERN, ID_PATTERN, checked_metadata, clean_label
 from faceodds.limits import MAX_CANDIDATES, MAX_PREVIEW_SIDE, MAX_TRACK_FRAMES
 from faceodds.records import Role
 
@@ -56,6 +56,8 @@ ImageBytes = Annotated[
 ]
 Label = Annotated[str, AfterValidator(clean_label), Field(examples=["Ada Lovelace"])]
 Metadata = Annotated[dict[str, Any], AfterValidator(checked_metadata)]
+Id = Annotated[str, Field(pattern=ID_PATTERN)]
+Days = Annotated[float, Field(gt=0, le=36_500)]
 GalleryName = Annotated[str, Field(pattern=GALLERY_NAME_PATTERN)]
 Rate = Annotated[float, Field(gt=0, lt=1)]
 Point = tuple[FiniteFloat, FiniteFloat]
@@ -213,6 +215,8 @@ class NewGallery(Call):
     max_false_match_rate: Rate | None = Field(default=None, examples=[None])
     keep_crops: bool = True
     audit_decisions: bool = False
+    sighting_days: Days | None = Field(default=None, examples=[None])
+    identify_keys_add_sightings: bool = False
 
 
 class GalleryChanges(Call):
@@ -224,6 +228,9 @@ class GalleryChanges(Call):
     keep_crops: bool | None = None
     """False also deletes the crops that the gallery has."""
     audit_decisions: bool | None = None
+    sighting_days: Days | None = Field(default=None, examples=[None])
+    """Sightings that were added longer ago are erased at once. Null keeps them for good."""
+    identify_keys_add_sightings: bool | None = None
 
 
 class PersonChanges(Call):

@@ -9,6 +9,8 @@ from faceodds.errors import InvalidInputError
 from faceodds.limits import MAX_LABEL_LENGTH, MAX_METADATA_BYTES, MAX_METADATA_DEPTH
 
 GALLERY_NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
+# Anything printable: an id that is not ours is then simply not found.
+ID_PATTERN = r"^[!-~]{1,64}$"
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 # Composing never makes one character of more than this many.
 _LONGEST_DECOMPOSITION = 4

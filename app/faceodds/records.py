@@ -47,6 +47,11 @@ class Gallery(Record):
     """Without crops there are no thumbnails, and faces cannot move to another encoder."""
     audit_decisions: bool = Field(examples=[False])
     """Whether each identify and verify decision goes into the audit log."""
+    sightings: int = Field(default=0, examples=[0])
+    sighting_days: float | None = Field(default=None, examples=[None])
+    """How long a sighting lasts after it was added, or null for good."""
+    identify_keys_add_sightings: bool = False
+    """Whether an `identify` key, such as a camera's, may add sightings. It never reads them."""
     created_at: datetime
 
 

@@ -4,9 +4,11 @@ larger?
 Cosine is linear in each face, so a cluster's centroid stands for all its faces, however many.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from faceodds_model.decision import RATE_PER_PERSON, RATE_PER_SEARCH, Cohort
+from faceodds_model.decision import RATE_PER_PERSON, Cohort, is_match
 from faceodds_model.model import Model
 from faceodds_model.normalisation import cohort_moments, comparison_rates
 from faceodds_model.vectors import Doubles, Flags, Floats, Integers, Singles, lengths
@@ -19,18 +21,32 @@ NEAR_COPY_COSINE = 0.93
 LEAST_COHESION = 0.6
 
 
-class Linkage:
-    """A centroid is a row: the mean of its faces' search vectors, trait strengths and cohort moments.
+def near_copies(model: Model, templates: Sequence[Floats]) -> list[int]:
+    """For each face, the first that it is a near copy of, which may be itself."""
+    if not templates:
+        return []
+    vectors = model.search_vectors(np.array(templates))
+    are_copies = (vectors @ vectors.T > NEAR_COPY_COSINE) | np.eye(len(vectors), dtype=bool)
+    return [int(first) for first in are_copies.argmax(axis=1)]
 
-    `faces` is the size of the whole collection.
+
+class Linkage:
+    """A centroid is a row: its faces' mean search vector, trait strengths and cohort moments.
+
+    `faces` is the size of the whole collection, and `max_rate` the most that one face may risk of
+    joining any stranger in it.
     """
 
-    def __init__(self, cohort: Cohort, faces: int) -> None:
+    def __init__(self, cohort: Cohort, faces: int, max_rate: float) -> None:
         self._model: Model = cohort.model
         self._calibration = self._model.calibration[MEASURE]
         self._cohort = cohort.distinct
-        self._faces = faces
+        self._rate_per_face = max_rate / max(faces, 1)
         self._width = self._model.layout.discriminants
+
+    @property
+    def centroid_width(self) -> int:
+        return self._width + len(self._calibration.traits.columns) + 2
 
     def centroids_of(self, templates: Floats) -> Singles:
         """Of each face on its own."""
@@ -66,12 +82,16 @@ class Linkage:
     ) -> Flags:
         """`sizes` (2, n) are the smaller's and the larger's."""
         # A search's rate is shared among the clusters by size, so that it holds for them all.
-        limits = np.minimum(RATE_PER_SEARCH * sizes[1] / self._faces, RATE_PER_PERSON)
+        limits = np.minimum(self._rate_per_face * sizes[1], RATE_PER_PERSON)
         is_no_stranger = comparison_rates(self._calibration, scores) <= limits
         a, b = self.vectors(smaller), self.vectors(larger)
         within = (sizes * [np.vecdot(a, a), np.vecdot(b, b)] - 1) / np.maximum(sizes - 1, 1)
         is_one_crowd = np.vecdot(a, b) >= LEAST_COHESION * within.min(axis=0)
         return np.asarray(is_no_stranger & (is_one_crowd | (sizes[0] == 1)))
+
+    def could_be_one(self, a: Singles, b: Singles) -> Flags:
+        """Whether each two faces would match if no others were compared."""
+        return is_match(comparison_rates(self._calibration, self.scores(a, b)))
 
     def log_ratios(self, scores: Doubles) -> Doubles:
         return self._calibration.log_ratio(scores)

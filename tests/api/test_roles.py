@@ -16,6 +16,7 @@ GALLERY = "/v1/galleries/{gallery}"
 PERSON = GALLERY + "/people/{person_id}"
 FACE = PERSON + "/faces/{face_id}"
 CHECK = GALLERY + "/checks/{check_id}"
+SIGHTINGS, GROUP = GALLERY + "/sightings", GALLERY + "/groups/{group_id}"
 RECOGNITION = "/api/v1/recognition"
 
 # What a tied key reaches. NAMED: only its own gallery, which the call names. UNTIED: nothing.
@@ -59,6 +60,23 @@ RULES = {
     f"DELETE {CHECK}": ("enroll", NAMED),
     f"GET {CHECK}/duplicates": ("enroll", NAMED),
     f"GET {CHECK}/misfits": ("enroll", NAMED),
+    **dict.fromkeys(
+        (
+            *(f"{verb} {SIGHTINGS}" for verb in ("GET", "POST", "DELETE")),
+            *(f"POST {SIGHTINGS}/{call}" for call in ("batch", "search", "erase")),
+            *(f"{verb} {SIGHTINGS}/{{sighting_id}}" for verb in ("GET", "DELETE")),
+            f"GET {SIGHTINGS}/{{sighting_id}}/crop",
+            *(f"{verb} {GALLERY}/groupings" for verb in ("GET", "POST")),
+            *(f"{verb} {GALLERY}/groupings/{{grouping_id}}" for verb in ("GET", "DELETE")),
+            *(f"{verb} {GALLERY}/groups" for verb in ("GET", "POST")),
+            f"GET {GROUP}",
+            *(f"POST {GROUP}/{edit}" for edit in ("name", "merge", "split", "reject")),
+            f"DELETE {GROUP}/name",
+            f"GET {GALLERY}/edits",
+            f"POST {GALLERY}/edits/{{edit_id}}/undo",
+        ),
+        ("enroll", NAMED),
+    ),
     "GET /v1/key": ("identify", OWN),
     "GET /v1/keys": ("admin", UNTIED),
     "POST /v1/keys": ("admin", UNTIED),
@@ -100,6 +118,8 @@ class Scene:
         face = server.ask("enroll", photo, person=self.label, gallery=self.theirs)
         self.ids = {name: face[name] for name in ("person_id", "face_id")}
         self.ids |= {"image_id": face["face_id"], "subject": self.label}
+        seen = server.ask(f"galleries/{self.theirs}/sightings", photo, source=self.label)
+        self.ids |= {name: seen["sightings"][0][name] for name in ("sighting_id", "group_id")}
         self.embedding = server.ask("embed", photo)["faces"][0]["embedding"]
         self.http = httpx.Client(base_url=server.url, trust_env=False, timeout=120, verify=False)
 
@@ -113,18 +133,21 @@ class Scene:
             content = (weights_folder() / YUNET.filename).read_bytes()
             return self.http.post(url, headers=headers, content=content)
         query = {"subject": self.label} if path == f"{RECOGNITION}/faces" else None
+        if operation == f"DELETE {SIGHTINGS}":
+            query = {"source": self.label}
         if path == f"{GALLERY}/crops":
             query = {"ids": self.ids["face_id"]}
         return self.http.request(method, url, headers=headers, json=body, params=query)
 
     def their_contents(self):
-        paths = GALLERY, f"{PERSON}/faces", f"{GALLERY}/people", f"{GALLERY}/checks"
+        paths = GALLERY, f"{PERSON}/faces", f"{GALLERY}/people", f"{GALLERY}/checks", SIGHTINGS
         urls = (path.format(gallery=self.theirs, **self.ids) for path in paths)
         return [body_of(self.server.http.get(url)) for url in urls]
 
     def _body(self, path, gallery):
         photo, named = {"image": self.image}, {"gallery": gallery}
         person, other = photo | {"person": "somebody"}, {"person_id": self.ids["person_id"]}
+        seen, some = photo | {"source": "door"}, {"sighting_ids": [self.ids["sighting_id"]]}
         bodies = {
             "/v1/enroll": person | named,
             "/v1/enroll/batch": {"items": [person]} | named,
@@ -141,6 +164,13 @@ class Scene:
             f"{PERSON}/merge": other,
             f"{PERSON}/faces": photo,
             FACE: other,
+            SIGHTINGS: seen,
+            f"{SIGHTINGS}/batch": {"items": [seen]},
+            f"{SIGHTINGS}/search": photo,
+            f"{SIGHTINGS}/erase": photo,
+            f"{GALLERY}/groups": some,
+            f"{GROUP}/name": {"person": "somebody"},
+            **{f"{GROUP}/{edit}": some for edit in ("merge", "split", "reject")},
             f"{RECOGNITION}/faces/delete": [self.ids["face_id"]],
         }
         if path.startswith("/v1/") or path in bodies:

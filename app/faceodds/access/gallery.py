@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 from faceodds.engine.gallery_cache import LiveGallery
 from faceodds.engine.service import Service
+from faceodds.index.gallery_index import GalleryIndex
 from faceodds.records import AuditEntry
 from faceodds.store.database import Reader
 from faceodds.store.galleries import read_gallery
 from faceodds.store.records import GalleryRecord
 from faceodds.store.write import Write
+from faceodds_model.model import Model
 
 
 class Decision(NamedTuple):
@@ -29,6 +31,14 @@ class OpenGallery(LiveGallery):
 
     _service: Service
     _key_id: str
+
+    @property
+    def model(self) -> Model:
+        return self._service.model
+
+    def sighting_index(self) -> GalleryIndex:
+        """Up to date. The first call in a process loads it."""
+        return self._service.sighting_cache.index_of(self.id)
 
     def read(self) -> AbstractContextManager[Reader]:
         return self._service.database.read()

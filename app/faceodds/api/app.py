@@ -25,10 +25,12 @@ from faceodds.api.routes import (
     docs,
     faces,
     galleries,
+    groups,
     keys,
     matching,
     metrics,
     people,
+    sightings,
     status,
     weights,
 )
@@ -40,6 +42,8 @@ from faceodds.engine.jobs import JobRunner
 from faceodds.engine.service import Service
 from faceodds.errors import FaceoddsError
 from faceodds.settings import Settings
+from faceodds.sightings.erasure import erase_expired
+from faceodds.sightings.groupings import run_grouping
 
 _UPKEEP_SECONDS, _JOBS_SECONDS = 1.0, 2.0
 _CLOSING_SECONDS = 5
@@ -70,10 +74,12 @@ def create_app(service: Service, settings: Settings, threads: int) -> FastAPI:
         Background("job runner", _JOBS_SECONDS, is_busy=lambda: queue.places.taken > 0),
         Background("upkeep", _UPKEEP_SECONDS),
     )
-    for routes in (matching, batches, galleries, people, faces, checks, keys, status, metrics):
+    for routes in (matching, batches, galleries, people, faces, checks, sightings, groups, keys):
         app.include_router(routes.router)
     for router in (
         faces.crops_router,
+        status.router,
+        metrics.router,
         audit.router,
         weights.router,
         docs.router,
@@ -89,14 +95,19 @@ def create_app(service: Service, settings: Settings, threads: int) -> FastAPI:
     return app
 
 
+def _keep_up(service: Service) -> bool:
+    service.keep_up()
+    return erase_expired(service)
+
+
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     runtime: Runtime = app.state.runtime
     service = runtime.service
-    jobs = JobRunner(service, runtime.background, {"check": run_check})
+    jobs = JobRunner(service, runtime.background, {"check": run_check, "grouping": run_grouping})
     with (
         service.audit_log.running(),
-        runtime.upkeep.running(service.keep_up),
+        runtime.upkeep.running(partial(_keep_up, service)),
         runtime.background.running(jobs.run_next),
     ):
         yield

@@ -14,12 +14,15 @@ class Code(NamedTuple):
     meaning: str
 
 
-_ONE_FACE = "enroll_face add_face verify_person compare_photos"
+_SEEKS_FACE = "search_sightings erase_sightings_of_face"
+_ONE_FACE = f"enroll_face add_face verify_person compare_photos {_SEEKS_FACE}"
 _PHOTOS = ".image .images"
-_BY_LABEL = "enroll_face verify_person list_people"
+_BY_LABEL = "enroll_face verify_person list_people search_sightings name_group"
+_FILTERS = "list_sightings erase_sightings"
 _FINDS_PERSON = (
     "verify_person read_person update_person merge_people delete_person list_faces move_face "
-    "delete_face add_face list_different {other_id}"
+    f"delete_face add_face list_different {{other_id}} "
+    f"search_sightings name_group list_groups {_FILTERS}"
 )
 _STORE = "keyed health"
 
@@ -44,16 +47,28 @@ CODES = {
         Code("unknown_gallery", "{gallery} .gallery .galleries", "There is no such gallery."),
         Code("unknown_person", _FINDS_PERSON, "The gallery has no such person."),
         Code("unknown_face", "{face_id}", "There is no face with that id here."),
-        Code("no_crop", "read_crop", "The face came as an embedding, or no crops are kept."),
+        Code(
+            "no_crop",
+            "read_crop read_sighting_crop",
+            "The face came as an embedding, or no crops are kept.",
+        ),
         Code("unknown_check", "{check_id}", "The gallery has no check with that id."),
+        Code("unknown_sighting", "{sighting_id} .sighting_ids", "There is no such sighting here."),
+        Code("unknown_group", f"{{group_id}} {_FILTERS}", "The gallery has no group with that id."),
+        Code("unknown_grouping", "{grouping_id}", "The gallery has no grouping with that id."),
+        Code("unknown_edit", "{edit_id}", "The gallery has no edit with that id."),
         Code("unknown_key", "{key_id}", "There is no key with that id."),
     ),
     408: (Code("request_timeout", "keyed", "The request took too long, and changed nothing."),),
     409: (
-        Code("not_this_person", "enroll_face add_face", "The face is clearly not this person's."),
+        Code("not_this_person", ".force", "The face is clearly not this person's."),
         Code("face_exists", ".unique_face", "The face matches somebody else in the gallery."),
         Code("person_has_no_faces", "verify_person", "The person has no face to verify against."),
-        Code("too_many_faces", ".force merge_people move_face", "The person has no room."),
+        Code(
+            "too_many_faces",
+            "enroll_face add_face merge_people move_face undo_edit",
+            "The person has no room.",
+        ),
         Code("person_exists", "update_person merge_galleries", "Somebody else has that label."),
         Code(
             "ambiguous_label",
@@ -66,6 +81,9 @@ CODES = {
         Code("same_gallery", "merge_galleries", "A gallery cannot be merged with itself."),
         Code("check_in_progress", "start_check", "A check with another budget is not over."),
         Code("check_not_done", "list_duplicates list_misfits", "The check has no findings yet."),
+        Code("same_group", "merge_groups", "A group cannot be merged with itself."),
+        Code("different_names", "merge_groups", "The two groups are named as different people."),
+        Code("edit_outdated", "undo_edit", "What the edit changed has changed again since."),
         Code("key_exists", "create_key", "That secret is in use, or was."),
         Code("key_revoked", "rotate_key", "That key is revoked or rotated."),
     ),
@@ -73,7 +91,7 @@ CODES = {
         Code("request_too_large", "keyed", "The request is larger than this call takes."),
         Code("image_too_large", _PHOTOS, "The image has too many bytes or pixels."),
         Code("too_many_faces", ".image", "The photo shows more faces than the limit."),
-        Code("reply_too_large", ".limit .items", "The reply would be over the limit."),
+        Code("reply_too_large", ".limit .items .source", "The reply would be over the limit."),
     ),
     415: (
         Code("unsupported_body", "form .items", "The body is neither multipart nor JSON."),
@@ -90,7 +108,11 @@ CODES = {
         Code("invalid_eyes", ".eyes", "The eyes are not two points in the photo."),
         Code("no_face", f"{_ONE_FACE} .images", "No face was found in the photo."),
         Code("several_faces", _ONE_FACE, "The photo shows several faces, and `face` is `only`."),
-        Code("poor_quality", ".check_quality", "The face is so poor that it attracts strangers."),
+        Code(
+            "poor_quality",
+            f".check_quality {_SEEKS_FACE}",
+            "The face is so poor that it attracts strangers.",
+        ),
         Code("bad_label", ".person list_people create_key", "The label is empty or too long."),
         Code("bad_metadata", ".metadata merge_people", "The metadata is too large or too deep."),
         Code("bad_embedding", ".embedding", "The encoder cannot have made that embedding."),
@@ -115,7 +137,7 @@ CODES = {
         Code("background_failing", "health", "Background work keeps failing."),
         Code(
             "gallery_changed",
-            "enroll_face add_face identify_faces verify_person .items .images",
+            ".force .source identify_faces verify_person .items .images",
             "The gallery has just left pgvector.",
         ),
     ),

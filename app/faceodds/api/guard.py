@@ -28,19 +28,21 @@ class Rule(NamedTuple):
     role: Role
     every_gallery: bool
     photos: int
+    writes: bool
 
 
 def needs(
-    role: Role, *, every_gallery: bool = False, photos: int = 0
+    role: Role, *, every_gallery: bool = False, photos: int = 0, writes: bool = False
 ) -> Callable[[Endpoint], Endpoint]:
     """Declare who may call an endpoint. A guarded route cannot be made without it.
 
     `role` is the least role. With `every_gallery`, a key that is tied to galleries is refused;
     otherwise it reaches those that `Caller.gallery` opens for it. `photos` sizes the body's limit.
+    `writes` marks a route by which even an `identify` key may write, if the gallery allows it.
     """
 
     def mark(endpoint: Endpoint) -> Endpoint:
-        vars(endpoint)["rule"] = Rule(role, every_gallery, photos)
+        vars(endpoint)["rule"] = Rule(role, every_gallery, photos, writes)
         return endpoint
 
     return mark

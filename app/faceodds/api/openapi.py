@@ -30,6 +30,7 @@ _EXAMPLE_FIELDS = {
     "other": "<base64>",
     "images": ["<base64>", "<base64>"],
     "person": "Ada Lovelace",
+    "source": "2026/party/0042.jpg",
 }
 _JSON_ONLY = ("embedding", "other_embedding", "encoder")
 _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
@@ -112,8 +113,8 @@ def _traits_of(rule: Rule | None, method: str, operation: Schema) -> set[str]:
     content = _content_of(operation)
     traits = {
         "keyed": True,
-        "restricted": rule.role is not Role.IDENTIFY,
-        "writes": rule.role is not Role.IDENTIFY and method != "GET",
+        "restricted": rule.writes or rule.role is not Role.IDENTIFY,
+        "writes": rule.writes or (rule.role is not Role.IDENTIFY and method != "GET"),
         "untied": rule.every_gallery,
         "upload": rule.photos > 0,
         "json": JSON in content,

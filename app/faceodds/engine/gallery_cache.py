@@ -32,6 +32,8 @@ class LiveGallery:
     max_false_match_rate: float | None
     keep_crops: bool
     audit_decisions: bool
+    sighting_days: float | None
+    identify_keys_add_sightings: bool
     index: Index
     # They never match, but enrollment and checks must notice them under another label.
     suspended: GalleryIndex
@@ -117,6 +119,8 @@ class GalleryCache:
                 row.max_false_match_rate,
                 row.keep_crops,
                 row.audit_decisions,
+                row.sighting_days,
+                row.identify_keys_add_sightings,
                 self._index_of(connection, row, coded=row.id in coded),
                 self._suspended_of(connection, row.id),
             )

@@ -12,6 +12,7 @@ from faceodds.engine.gallery_cache import GalleryCache
 from faceodds.engine.kept_weights import obtain_weights
 from faceodds.engine.models import ModelSource, adopt_model, note_choice, pipeline_for
 from faceodds.engine.probes import ProbeReader
+from faceodds.engine.sighting_cache import SightingCache
 from faceodds.errors import UnavailableError
 from faceodds.process.allowance import current_allowance
 from faceodds.process.metrics import Metrics
@@ -28,6 +29,7 @@ class Service:
     probes: ProbeReader
     database: Database
     cache: GalleryCache
+    sighting_cache: SightingCache
     audit_log: AuditLog
     metrics: Metrics
     settings: Settings
@@ -55,10 +57,12 @@ class Service:
             # Wipe the index now, not at the next search. The write stands either way.
             with suppress(UnavailableError):
                 self.cache.catch_up()
+                self.sighting_cache.catch_up()
 
     def keep_up(self) -> None:
         """An idle process must also forget the people that another one deleted."""
         self.cache.catch_up()
+        self.sighting_cache.catch_up()
         self.database.keep_up()
         self.database.check_health()
 
@@ -88,6 +92,9 @@ def open_service(
     metrics = Metrics()
     probes = ProbeReader(pipeline, source.model, metrics)
     cache = GalleryCache(database, source.model)
+    sighting_cache = SightingCache(database, source.model)
     fallback = fallback_of(settings, database, source)
     audit_log = AuditLog(database, settings.audit_days)
-    return Service(source, probes, database, cache, audit_log, metrics, settings, fallback)
+    return Service(
+        source, probes, database, cache, sighting_cache, audit_log, metrics, settings, fallback
+    )

@@ -28,8 +28,8 @@ def update_gallery(caller: Caller, name: str, changes: GalleryChanges) -> Galler
     if changes.name not in (None, name):
         caller.require_every_gallery("Renaming")  # A clash would tell of another gallery.
     values = changes.model_dump(exclude_none=True)
-    if "max_false_match_rate" in changes.model_fields_set:
-        values["max_false_match_rate"] = changes.max_false_match_rate
+    may_be_null = {"max_false_match_rate", "sighting_days"}
+    values |= changes.model_dump(include=may_be_null, exclude_unset=True)
     with gallery.write() as (write, record):
         return Gallery.model_validate(galleries.update_gallery(write, record, values))
 

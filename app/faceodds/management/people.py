@@ -5,7 +5,9 @@ from faceodds.calls import PersonChanges
 from faceodds.errors import ConflictError
 from faceodds.labels import clean_label
 from faceodds.records import Page, Paging, PeopleOrder, Person
+from faceodds.sightings.search import unnamed_sightings_of
 from faceodds.store import different_people, people
+from faceodds.store.sightings import erase_sightings
 
 
 def list_people(
@@ -44,8 +46,13 @@ def merge_people(gallery: OpenGallery, person_id: str, *, into: str) -> Person:
 
 
 def delete_person(gallery: OpenGallery, person_id: str) -> None:
+    """With their sightings, even those that have no name yet."""
+    with gallery.read() as connection:
+        person = people.read_person(connection, gallery.id, person_id)
+    seen = unnamed_sightings_of(gallery, person)
     with gallery.write() as (write, record):
         person = people.read_person(write.connection, gallery.id, person_id)
+        erase_sightings(write, gallery.id, seen)
         people.delete_person(write, record, person)
 
 

@@ -1,7 +1,10 @@
 """People as CompreFace's API has them: by name, in any case."""
 
+from contextlib import suppress
+
 from faceodds.access.gallery import OpenGallery
 from faceodds.errors import ConflictError, NotFoundError
+from faceodds.management.people import delete_person
 from faceodds.records import Person
 from faceodds.store import compreface, people
 from faceodds.store.compreface import person_named
@@ -47,7 +50,10 @@ def rename_subject(gallery: OpenGallery, name: str, new_name: str) -> bool:
 
 def delete_subject(gallery: OpenGallery, name: str) -> Person | None:
     """Gives whom it deleted."""
-    with gallery.write() as (write, record):
-        if person := person_named(write.connection, gallery.id, name):
-            people.delete_person(write, record, person)
-    return person.public() if person else None
+    with gallery.read() as connection:
+        person = person_named(connection, gallery.id, name)
+    if person is None:
+        return None
+    with suppress(NotFoundError):  # Somebody else was quicker.
+        delete_person(gallery, person.uuid)
+    return person.public()

@@ -138,11 +138,11 @@ def _store(
         person_id=person.uuid,
         face_id=face_id or add_face(write, gallery, person, pending.face),
         created=face_id is None,
-        also_matches=_also_matched(write.connection, gallery, person, pending.nearest),
+        also_matches=other_match(write.connection, gallery, person, pending.nearest),
     )
 
 
-def _also_matched(
+def other_match(
     connection: Reader, gallery: GalleryRecord, person: PersonRecord, nearest: Search
 ) -> Candidate | None:
     matches = nearest.matches(connection, gallery.id)

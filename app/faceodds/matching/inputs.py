@@ -10,12 +10,18 @@ from faceodds.records import Role
 
 
 def read_probes(
-    reader: ProbeReader, caller: Caller, call: FaceCall, choose: SomeFaces, min_face_size: int
+    reader: ProbeReader,
+    caller: Caller,
+    call: FaceCall,
+    choose: SomeFaces,
+    min_face_size: int,
+    *,
+    mirror: bool = False,
 ) -> list[Probe]:
-    """Any number of faces, for a search. At first they go without their mirror images."""
+    """Any number of faces. For a search, they go without their mirror images at first."""
     if call.embedding is not None:
         return [read_one_probe(reader, caller, call, "only")]
-    return reader.of_faces(reader.find(call, choose, min_face_size), mirror=False)
+    return reader.of_faces(reader.find(call, choose, min_face_size), mirror=mirror)
 
 
 def read_one_probe(

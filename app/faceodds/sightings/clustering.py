@@ -51,7 +51,7 @@ class Clustering:
         marks: dict[int, Marks],
     ) -> None:
         self._linkage = linkage
-        self._centroids, self._sizes = centroids, sizes
+        self.centroids, self._sizes = centroids, sizes
         self._fixed, self._late, self._marks = fixed, late, marks
         self._leaders = np.arange(len(sizes))
         self._pairs: Places = np.empty((2, 0), np.intp)  # all that were ever found near each other
@@ -78,7 +78,7 @@ class Clustering:
                 askers = np.flatnonzero(self._sizes > sizes)
 
     def _pass(self, askers: Places, members: Places) -> Iterator[float]:
-        nearest = NearestVectors(self._linkage.vectors(self._centroids), members)
+        nearest = NearestVectors(self._linkage.vectors(self.centroids), members)
         for _ in nearest.fill():
             yield 0.0
         found = [self._pairs]
@@ -111,7 +111,7 @@ class Clustering:
         scores, kept = np.empty(len(first)), np.empty(len(first), bool)
         for some in in_steps(np.arange(len(first)), _LINKS_PER_STEP):
             both = np.stack([smaller[some], larger[some]])
-            a, b = self._centroids[both]
+            a, b = self.centroids[both]
             scores[some] = self._linkage.scores(a, b)
             kept[some] = self._linkage.are_one_person(scores[some], a, b, self._sizes[both])
             yield 1.0
@@ -158,7 +158,7 @@ class Clustering:
         return one in marks and other in marks and marks[one].clash_with(marks[other])
 
     def _merge(self, mover: int, target: int) -> None:
-        sizes, centroids = self._sizes, self._centroids
+        sizes, centroids = self._sizes, self.centroids
         sizes[target] += sizes[mover]
         centroids[target] += (centroids[mover] - centroids[target]) * (sizes[mover] / sizes[target])
         sizes[mover], self._leaders[mover] = 0, target

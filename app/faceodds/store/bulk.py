@@ -11,13 +11,14 @@ from faceodds.records import Item, Quality
 from faceodds.store.contents import CROP, EMBEDDING, LABEL, METADATA
 from faceodds.store.different_people import newer_by_person
 from faceodds.store.embeddings import unpack
-from faceodds.store.faces import NewFace, erase_faces
+from faceodds.store.faces import NewFace, erase_encoded
 from faceodds.store.label_index import forget_labels
 from faceodds.store.people import FACE_COUNT, NewPerson, erase_people
 from faceodds.store.pgvector import codes
 from faceodds.store.reading import AnyRow, read_in_chunks
 from faceodds.store.records import GalleryRecord
-from faceodds.store.tables import audit, faces, galleries, keys, metadata, people
+from faceodds.store.sightings import erase_every_sighting
+from faceodds.store.tables import audit, faces, galleries, keys, metadata, people, sightings
 from faceodds.store.write import Write
 
 _FACES_AT_ONCE = 1000
@@ -80,13 +81,14 @@ def ids_in_use(connection: Connection, newcomers: Sequence[NewPerson]) -> set[st
 
 def holds_anything(connection: Connection) -> bool:
     own_galleries = select(galleries).where(galleries.c.name != DEFAULT_GALLERY)
-    queries = select(people), own_galleries, select(keys)
+    queries = select(people), select(sightings), own_galleries, select(keys)
     return any(connection.scalar(select(query.exists())) for query in queries)
 
 
 def erase_everything(write: Write) -> None:
     codes.discard_all(write)
-    erase_faces(write, true())
+    erase_every_sighting(write, None)
+    erase_encoded(write, faces, true())
     erase_people(write, true())
     forget_labels(write, None)
     for table in (galleries, keys, audit):

@@ -19,7 +19,7 @@ from sqlalchemy.types import TypeEngine
 
 from faceodds.labels import caseless
 from faceodds.store.erasable_blobs import ErasableBlobs
-from faceodds.store.tables import crops, faces, people, texts, vectors
+from faceodds.store.tables import crops, faces, people, sightings, texts, vectors
 
 TEXTS, VECTORS, CROPS = ErasableBlobs(texts), ErasableBlobs(vectors), ErasableBlobs(crops)
 _SMALLEST_STEP = 32
@@ -40,7 +40,11 @@ def label_bucket(label: str) -> int:
 
     Labels that differ only in case, or in their kind of spaces, are in the same bucket.
     """
-    return int.from_bytes(hashlib.blake2b(caseless(label).encode(), digest_size=3).digest())
+    return source_bucket(caseless(label))
+
+
+def source_bucket(source: str) -> int:
+    return int.from_bytes(hashlib.blake2b(source.encode(), digest_size=3).digest())
 
 
 def metadata_content(metadata: Mapping[str, Any] | None) -> bytes | None:
@@ -72,8 +76,12 @@ def _content(table: Table, slot: Column[int], kind: TypeEngine[Any]) -> ColumnEl
     return content.correlate_except(table).scalar_subquery()
 
 
-# Each serves as a column of `people` or `faces`.
+# Each serves as a column of `people`, `faces` or `sightings`.
 LABEL = _content(texts, people.c.label_slot, _TEXT).label("label")
 METADATA = _content(texts, people.c.metadata_slot, _JSON).label("metadata")
 EMBEDDING = _content(vectors, faces.c.features_slot, LargeBinary()).label("embedding")
 CROP = _content(crops, faces.c.crop_slot, _JPEG).label("crop")
+SOURCE = _content(texts, sightings.c.source_slot, _TEXT).label("source")
+SOURCE_BYTES = _content(texts, sightings.c.source_slot, LargeBinary())
+SIGHTING_EMBEDDING = _content(vectors, sightings.c.features_slot, LargeBinary()).label("embedding")
+SIGHTING_CROP = _content(crops, sightings.c.crop_slot, _JPEG).label("crop")

@@ -6,16 +6,25 @@ from datetime import datetime
 from typing import Any, NamedTuple
 from uuid import uuid4
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, select, update
+from sqlalchemy import ColumnElement, Connection, Table, bindparam, delete, select, update
 
 from faceodds.errors import ConflictError, NotFoundError
 from faceodds.limits import MAX_FACES_PER_PERSON
 from faceodds.records import Page, Paging, Quality, StoredFace
-from faceodds.store.contents import CROP, CROPS, EMBEDDING, LABEL, METADATA, VECTORS, padded
+from faceodds.store.contents import (
+    CROP,
+    CROPS,
+    EMBEDDING,
+    LABEL,
+    METADATA,
+    SIGHTING_CROP,
+    VECTORS,
+    padded,
+)
 from faceodds.store.embeddings import Vector, pack
 from faceodds.store.reading import read_page, typed
 from faceodds.store.records import GalleryRecord, PersonRecord
-from faceodds.store.tables import faces, people
+from faceodds.store.tables import faces, people, sightings
 from faceodds.store.write import Write
 
 _DESCRIBED = select(
@@ -103,32 +112,37 @@ def add_faces(
     write: Write, gallery: GalleryRecord, owned: Sequence[tuple[int, NewFace]]
 ) -> list[str]:
     """Each face with its person's row id. The caller audits."""
-    embeddings = VECTORS.fill(write, [pack(face.embedding) for _, face in owned])
-    crops = CROPS.fill(
-        write,
-        [padded(face.crop) if face.crop and gallery.keep_crops else None for _, face in owned],
-    )
-    face_ids = [face.uuid or str(uuid4()) for _, face in owned]
-    rows = [
-        {
-            "id": face.id or write.new_id(),
-            "uuid": face_ids[place],
-            "gallery_id": gallery.id,
-            "person_id": person_id,
-            "features_slot": embeddings[place],
-            "cues": None if face.cues is None else pack(face.cues),
-            "quality": face.quality and face.quality.model_dump(),
-            "crop_slot": crops[place],
-            "photo_hash": face.photo_hash,
-            "created_at": face.created_at or write.now,
-        }
-        for place, (person_id, face) in enumerate(owned)
-    ]
+    encoded = encoded_columns(write, gallery, [face for _, face in owned])
+    rows = [row | {"person_id": one[0]} for row, one in zip(encoded, owned, strict=True)]
     write.insert(faces, rows)
     write.added_faces[gallery.id] += len(rows)
     for person_id, _ in owned:
         write.person_changed(gallery.id, person_id)
-    return face_ids
+    return [row["uuid"] for row in encoded]
+
+
+def encoded_columns(
+    write: Write, gallery: GalleryRecord, new: Sequence[NewFace]
+) -> list[dict[str, Any]]:
+    """Fills their slots, and gives what a row of `faces` and one of `sightings` have in common."""
+    embeddings = VECTORS.fill(write, [pack(face.embedding) for face in new])
+    crops = CROPS.fill(
+        write, [padded(face.crop) if face.crop and gallery.keep_crops else None for face in new]
+    )
+    return [
+        {
+            "id": face.id or write.new_id(),
+            "uuid": face.uuid or str(uuid4()),
+            "gallery_id": gallery.id,
+            "features_slot": embedding,
+            "cues": None if face.cues is None else pack(face.cues),
+            "quality": face.quality and face.quality.model_dump(),
+            "crop_slot": crop,
+            "photo_hash": face.photo_hash,
+            "created_at": face.created_at or write.now,
+        }
+        for face, embedding, crop in zip(new, embeddings, crops, strict=True)
+    ]
 
 
 def faces_of(connection: Connection, person: PersonRecord) -> list[EnrolledFace]:
@@ -170,10 +184,14 @@ def read_crop(connection: Connection, face: StoredFace) -> bytes:
 
 
 def read_crops(connection: Connection, gallery_id: int, ids: Sequence[str]) -> dict[str, bytes]:
-    # Adding zero keeps the planner from walking the whole gallery by its index.
-    wanted = faces.c.uuid.in_(ids) & (faces.c.gallery_id + 0 == gallery_id)
-    rows = connection.execute(select(faces.c.uuid, CROP).where(wanted))
-    return {row.uuid: row.crop for row in rows if row.crop}
+    """Of faces and of sightings."""
+    found: dict[str, bytes] = {}
+    for table, crop in ((faces, CROP), (sightings, SIGHTING_CROP)):
+        # Adding zero keeps the planner from walking the whole gallery by its index.
+        wanted = table.c.uuid.in_(ids) & (table.c.gallery_id + 0 == gallery_id)
+        rows = connection.execute(select(table.c.uuid, crop).where(wanted))
+        found |= {row.uuid: row.crop for row in rows if row.crop}
+    return found
 
 
 def move_face(
@@ -203,20 +221,21 @@ def delete_face(
 
 def delete_faces(write: Write, gallery_id: int, person_id: int, *, only: str | None = None) -> None:
     doomed = faces.c.person_id == person_id if only is None else faces.c.uuid == only
-    write.added_faces[gallery_id] -= erase_faces(write, doomed)
+    write.added_faces[gallery_id] -= erase_encoded(write, faces, doomed)
     write.person_changed(gallery_id, person_id)
 
 
-def erase_faces(write: Write, doomed: ColumnElement[bool]) -> int:
-    """How many there were. The caller keeps the counts and logs."""
-    CROPS.erase(write, select(faces.c.crop_slot).where(doomed))
-    VECTORS.erase(write, select(faces.c.features_slot).where(doomed))
+def erase_encoded(write: Write, table: Table, doomed: ColumnElement[bool]) -> int:
+    """Rows of `faces` or `sightings`. Gives their number. The caller keeps the counts and logs."""
+    CROPS.erase(write, select(table.c.crop_slot).where(doomed))
+    VECTORS.erase(write, select(table.c.features_slot).where(doomed))
     if write.state.next_encoder is not None:
-        VECTORS.erase(write, select(faces.c.next_features_slot).where(doomed))
-    return write.connection.execute(delete(faces).where(doomed)).rowcount
+        VECTORS.erase(write, select(table.c.next_features_slot).where(doomed))
+    return write.connection.execute(delete(table).where(doomed)).rowcount
 
 
 def erase_crops(write: Write, gallery_id: int) -> None:
-    cropped = (faces.c.gallery_id == gallery_id) & faces.c.crop_slot.is_not(None)
-    CROPS.erase(write, select(faces.c.crop_slot).where(cropped))
-    write.connection.execute(update(faces).where(cropped).values(crop_slot=None))
+    for table in (faces, sightings):
+        cropped = (table.c.gallery_id == gallery_id) & table.c.crop_slot.is_not(None)
+        CROPS.erase(write, select(table.c.crop_slot).where(cropped))
+        write.connection.execute(update(table).where(cropped).values(crop_slot=None))

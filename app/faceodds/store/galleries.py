@@ -9,11 +9,12 @@ from faceodds.defaults import DEFAULT_GALLERY
 from faceodds.errors import ConflictError, NotFoundError
 from faceodds.records import Gallery, Page, Paging
 from faceodds.store.contents import LABEL
-from faceodds.store.faces import erase_crops, erase_faces
+from faceodds.store.faces import erase_crops, erase_encoded
 from faceodds.store.label_index import forget_labels, move_labels
 from faceodds.store.people import erase_people, person_labelled
 from faceodds.store.reading import read_page, typed
 from faceodds.store.records import GalleryRecord
+from faceodds.store.sightings import erase_every_sighting, move_sightings_to_gallery
 from faceodds.store.tables import faces, galleries, people
 from faceodds.store.write import Write
 
@@ -65,6 +66,8 @@ def create_gallery(
     max_false_match_rate: float | None = None,
     keep_crops: bool = True,
     audit_decisions: bool = False,
+    sighting_days: float | None = None,
+    identify_keys_add_sightings: bool = False,
 ) -> GalleryRecord:
     _check_name_is_free(write.connection, name)
     write.catalogue_changed()
@@ -77,6 +80,8 @@ def create_gallery(
         max_false_match_rate=max_false_match_rate,
         keep_crops=keep_crops,
         audit_decisions=audit_decisions,
+        sighting_days=sighting_days,
+        identify_keys_add_sightings=identify_keys_add_sightings,
         created_at=write.now,
     )
     return typed(GalleryRecord, write.connection.execute(statement.returning(galleries)).one())
@@ -114,6 +119,7 @@ def merge_galleries(write: Write, kept: GalleryRecord, merged: GalleryRecord) ->
             update(table).where(table.c.gallery_id == merged.id).values(gallery_id=kept.id)
         )
     move_labels(write, source=merged.id, target=kept.id)
+    move_sightings_to_gallery(write, merged, kept)
     write.added_people[kept.id] += merged.people + write.added_people[merged.id]
     write.added_faces[kept.id] += merged.faces + write.added_faces[merged.id]
     write.audit("merge_galleries", kept.name, detail=merged.name)
@@ -121,12 +127,14 @@ def merge_galleries(write: Write, kept: GalleryRecord, merged: GalleryRecord) ->
 
 
 def empty_gallery(write: Write, gallery: GalleryRecord) -> None:
-    erase_faces(write, faces.c.gallery_id == gallery.id)
+    erase_every_sighting(write, gallery.id)
+    erase_encoded(write, faces, faces.c.gallery_id == gallery.id)
     erase_people(write, people.c.gallery_id == gallery.id)
     forget_labels(write, gallery.id)
     # A row's counts are those from before this transaction.
     write.added_people[gallery.id] = -gallery.people
     write.added_faces[gallery.id] = -gallery.faces
+    write.added_sightings[gallery.id] = -gallery.sightings
     write.gallery_emptied(gallery.id)
     write.audit("empty_gallery", gallery.name)
 

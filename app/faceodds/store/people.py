@@ -26,6 +26,7 @@ from faceodds.store.faces import NewFace, add_faces, check_room_for_faces, delet
 from faceodds.store.label_index import Entry, find_labels, index_labels
 from faceodds.store.reading import AnyRow, read_page, typed
 from faceodds.store.records import GalleryRecord, PersonRecord
+from faceodds.store.sightings import erase_sightings_of, hand_over_sightings
 from faceodds.store.tables import faces, people
 from faceodds.store.write import Write
 
@@ -229,6 +230,7 @@ def merge_people(
     write.connection.execute(
         update(faces).where(faces.c.person_id == merged.id).values(person_id=kept.id)
     )
+    hand_over_sightings(write, merged.id, to=kept.id)
     write.person_changed(gallery.id, kept.id)
     write.audit("merge_people", gallery.name, kept.uuid, detail=merged.uuid)
     update_person(
@@ -243,6 +245,7 @@ def merge_people(
 
 
 def delete_person(write: Write, gallery: GalleryRecord, person: PersonRecord) -> None:
+    erase_sightings_of(write, gallery.id, person.id)
     delete_faces(write, gallery.id, person.id)
     erase_people(write, people.c.id == person.id)
     index_labels(write, gallery.id, {person.id: None})
@@ -251,7 +254,7 @@ def delete_person(write: Write, gallery: GalleryRecord, person: PersonRecord) ->
 
 
 def erase_people(write: Write, doomed: ColumnElement[bool]) -> None:
-    """Once their faces are gone. The caller keeps the counts, the label index and the logs."""
+    """Once their faces and groups are gone. The caller keeps the counts, label index and logs."""
     for slot in (people.c.label_slot, people.c.metadata_slot):
         TEXTS.erase(write, select(slot).where(doomed))
     write.connection.execute(delete(people).where(doomed))

@@ -1,9 +1,9 @@
-"""From rows to records and pages. Paging is by id, so a page costs the same however deep."""
+"""From rows to records and pages. A page costs the same however deep."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, Select
+from sqlalchemy import ColumnElement, Connection, Row, Select, literal, tuple_
 
 from faceodds.records import Item, Page, Paging
 
@@ -33,6 +33,40 @@ def read_page(
         items=[record(row) for row in rows[:limit]],
         next_cursor=str(rows[limit - 1].id) if len(rows) > limit else None,
     )
+
+
+class Keyset(NamedTuple):
+    """An order by one column and then by id, with the column's values as whole numbers and back."""
+
+    column: ColumnElement[Any]
+    id_column: ColumnElement[int]
+    to_number: Callable[[Any], int]
+    from_number: Callable[[int], Any]
+
+
+def read_keyset_page(
+    connection: Connection,
+    query: Select[*tuple[Any, ...]],
+    keyset: Keyset,
+    record: Callable[[AnyRow], Item],
+    paging: Paging,
+    *,
+    descending: bool,
+) -> Page[Item]:
+    """The cursor holds the last row's place, so that row may be gone by the next page."""
+    (limit, cursor), columns = paging, keyset[:2]
+    if cursor is not None:
+        number, row_id = map(int, cursor.split("-"))
+        values = zip((keyset.from_number(number), row_id), columns, strict=True)
+        last = tuple_(*(literal(value, column.type) for value, column in values))
+        query = query.where(tuple_(*columns) < last if descending else tuple_(*columns) > last)
+    order = (column.desc() if descending else column for column in columns)
+    rows = connection.execute(query.order_by(*order).limit(limit + 1)).all()
+    next_cursor = None
+    if len(rows) > limit:
+        value, row_id = (rows[limit - 1]._mapping[column] for column in columns)
+        next_cursor = f"{keyset.to_number(value)}-{row_id}"
+    return Page(items=[record(row) for row in rows[:limit]], next_cursor=next_cursor)
 
 
 def read_in_chunks(

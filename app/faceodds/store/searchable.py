@@ -43,6 +43,15 @@ def faces_of_gallery(connection: Connection, model: Model, gallery_id: int) -> I
         )
 
 
+def faces_enrolled_after(
+    connection: Connection, model: Model, gallery_id: int, after: int
+) -> Faces:
+    """The next chunk, by row id. It is empty at the end."""
+    later = VECTORS.where(faces.c.gallery_id == gallery_id, faces.c.id > after)
+    rows = connection.execute(later.order_by(faces.c.id).limit(PEOPLE_PER_CHUNK))
+    return as_faces(model, rows.all())
+
+
 def faces_of_people(
     connection: Connection,
     model: Model,

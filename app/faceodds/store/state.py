@@ -11,7 +11,12 @@ from faceodds.store.tables import changes, state
 _STATE = select(state)
 _CHANGE = select(changes.c.id).where(changes.c.id == bindparam("id"))
 _CHANGES = select(changes.c.gallery_id, changes.c.person_id).where(
-    changes.c.id > bindparam("after")
+    changes.c.id > bindparam("after"), changes.c.sighting_id.is_(None)
+)
+_SIGHTING_CHANGES = select(changes.c.sighting_id).where(
+    changes.c.id > bindparam("after"),
+    changes.c.gallery_id == bindparam("gallery_id"),
+    changes.c.person_id.is_(None),
 )
 
 
@@ -58,3 +63,15 @@ def changes_after(connection: Connection, version: int) -> list[tuple[int | None
     return [
         (gallery, person) for gallery, person in connection.execute(_CHANGES, {"after": version})
     ]
+
+
+def sightings_changed_after(
+    connection: Connection, version: int, gallery_id: int
+) -> set[int] | None:
+    """Their row ids. None if the gallery was emptied, or the log no longer tells."""
+    if not log_reaches(connection, version):
+        return None
+    changed = set(
+        connection.scalars(_SIGHTING_CHANGES, {"after": version, "gallery_id": gallery_id})
+    )
+    return None if None in changed else changed

@@ -1,7 +1,7 @@
 """One write transaction, with the bookkeeping that every write shares."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -28,6 +28,7 @@ _COUNT = (
     .values(
         people=galleries.c.people + bindparam("added_people"),
         faces=galleries.c.faces + bindparam("added_faces"),
+        sightings=galleries.c.sightings + bindparam("added_sightings"),
     )
 )
 
@@ -51,9 +52,11 @@ class Write:
         self.is_urgent = False  # It may use the room that is kept for a full disk.
         self.added_people: Counter[int] = Counter()
         self.added_faces: Counter[int] = Counter()
+        self.added_sightings: Counter[int] = Counter()
         self._key_id = key_id
         self.state = typed(State, connection.execute(_LOCK).one())  # saved at the end
         self.changes: dict[tuple[int | None, int | None], None] = {}
+        self._sighting_changes: list[tuple[int, int]] = []
         self._actions: list[dict[str, Any]] = []
 
     def new_id(self) -> int:
@@ -76,10 +79,14 @@ class Write:
         """Empty the change log, so that every cache loads the store anew."""
         self.connection.execute(delete(changes))
         self.changes.clear()
+        self._sighting_changes.clear()
         self.catalogue_changed()
 
     def person_changed(self, gallery_id: int, person_id: int) -> None:
         self.changes[gallery_id, person_id] = None
+
+    def sightings_changed(self, gallery_id: int, row_ids: Iterable[int]) -> None:
+        self._sighting_changes += ((gallery_id, row_id) for row_id in row_ids)
 
     def gallery_emptied(self, gallery_id: int) -> None:
         self.changes[gallery_id, None] = None
@@ -113,22 +120,25 @@ class Write:
         self._actions.append({"id": self.new_id(), **vars(entry)})
 
     def finish(self) -> None:
-        for gallery_id in self.added_people.keys() | self.added_faces.keys():
+        for gallery_id in {*self.added_people, *self.added_faces, *self.added_sightings}:
             added = {
                 "added_people": self.added_people[gallery_id],
                 "added_faces": self.added_faces[gallery_id],
+                "added_sightings": self.added_sightings[gallery_id],
             }
             self.connection.execute(_COUNT, {"gallery_id": gallery_id, **added})
         self.insert(audit, self._actions)
-        if self.changes:
+        if self.changes or self._sighting_changes:
             self._log_changes()
         self.connection.execute(_SAVE_STATE, vars(self.state))
 
     def _log_changes(self) -> None:
-        rows = [
-            {"id": self.new_id(), "gallery_id": gallery_id, "person_id": person_id}
-            for gallery_id, person_id in self.changes
+        logged: list[tuple[int | None, ...]] = [
+            (gallery, person, None) for gallery, person in self.changes
         ]
+        logged += [(gallery, None, sighting) for gallery, sighting in self._sighting_changes]
+        names = changes.c.keys()
+        rows = [dict(zip(names, (self.new_id(), *change), strict=True)) for change in logged]
         self.insert(changes, rows)
         previous, version = self.state.version, self.state.last_id
         self.state.version = version

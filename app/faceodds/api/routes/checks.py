@@ -6,10 +6,11 @@ from fastapi import Path, Request
 
 from faceodds.api.guard import CurrentCaller, guarded_router, needs
 from faceodds.api.openapi import documented
-from faceodds.api.parameters import ID_PATTERN, GalleryPath, PageQuery
+from faceodds.api.parameters import GalleryPath, PageQuery
 from faceodds.api.runtime import runtime_of
 from faceodds.checks import EXAMPLE_CHECK_ID, Check, CheckCall, DuplicateGroup, Misfit
 from faceodds.duplicates import checks
+from faceodds.labels import ID_PATTERN
 from faceodds.records import Page, Role
 
 CheckPath = Annotated[str, Path(pattern=ID_PATTERN, examples=[EXAMPLE_CHECK_ID])]

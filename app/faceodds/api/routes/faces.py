@@ -103,7 +103,7 @@ def read_crops(
         str,
         Query(
             pattern=_ID_LIST,
-            description=f"Up to {MAX_CROPS_AT_ONCE} faces' ids, with commas between them.",
+            description=f"Up to {MAX_CROPS_AT_ONCE} ids of faces or sightings, joined by commas.",
             examples=[EXAMPLE_FACE_ID],
         ),
     ],

@@ -6,8 +6,9 @@ from fastapi import Path
 
 from faceodds.api.guard import CurrentCaller, CurrentService, guarded_router, needs
 from faceodds.api.openapi import documented
-from faceodds.api.parameters import ID_PATTERN, PageQuery
+from faceodds.api.parameters import PageQuery
 from faceodds.calls import KeyCall, KeyRotation
+from faceodds.labels import ID_PATTERN
 from faceodds.management import keys
 from faceodds.records import Access, Key, NewKey, Page, Role
 

@@ -7,8 +7,9 @@ from pydantic import Field
 
 from faceodds.api.guard import CurrentCaller, guarded_router, needs
 from faceodds.api.openapi import documented
-from faceodds.api.parameters import ID_PATTERN, GalleryPath, PageQuery, PeoplePageQuery, PersonPath
+from faceodds.api.parameters import GalleryPath, PageQuery, PeoplePageQuery, PersonPath
 from faceodds.calls import Call, PersonChanges
+from faceodds.labels import ID_PATTERN
 from faceodds.management import people
 from faceodds.records import EXAMPLE_PERSON_ID, Page, PeopleOrder, Person, Role
 

@@ -1,0 +1,168 @@
+"""Add a photo's faces as sightings. The photo is read before the transaction opens."""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from faceodds.access.caller import Caller
+from faceodds.access.gallery import OpenGallery
+from faceodds.calls import Scoring
+from faceodds.engine.probes import Probe
+from faceodds.engine.service import Service
+from faceodds.errors import NotFoundError
+from faceodds.faces.images.formats import has_more_frames
+from faceodds.matching.identify import identify_probes
+from faceodds.matching.inputs import read_probes
+from faceodds.process.allowance import current_allowance
+from faceodds.records import Role
+from faceodds.results import Box
+from faceodds.sighting_calls import SightingCall
+from faceodds.sighting_records import AddedSightings, Sighting
+from faceodds.store.faces import NewFace
+from faceodds.store.groups import group_for_person
+from faceodds.store.people import read_person
+from faceodds.store.records import GalleryRecord
+from faceodds.store.sighting_lists import sightings_of_photo
+from faceodds.store.sightings import NewSighting, add_sightings, grow_group
+from faceodds.store.write import Write
+from faceodds_model.linkage import near_copies
+
+# Of the reply's JSON, roughly: a sighting without its source.
+_SIGHTING_BYTES = 700
+
+
+@dataclass(frozen=True, eq=False)
+class _Seen:
+    face: NewFace
+    box: Box | None
+    person_id: str | None
+    is_copy: bool  # of a larger face in the photo, as in a mirror
+
+
+@dataclass(frozen=True, eq=False)
+class PendingPhoto:
+    """It is ready to store, and keeps no pixels, so a batch can hold many."""
+
+    source: str
+    seen_at: datetime | None
+    photo_hash: int
+    faces: list[_Seen]
+    first_frame_only: bool
+
+
+def open_to_add(caller: Caller, name: str) -> OpenGallery:
+    gallery = caller.gallery(name)
+    if not gallery.identify_keys_add_sightings:
+        caller.require(Role.ENROLL, "Adding sightings to this gallery")
+    return gallery
+
+
+def prepare_sightings(
+    service: Service, caller: Caller, gallery_name: str, call: SightingCall
+) -> PendingPhoto:
+    gallery = open_to_add(caller, gallery_name)
+    probes = read_probes(service.probes, caller, call, call.face, call.min_face_size, mirror=True)
+    current_allowance().add_to_reply(len(probes) * (_SIGHTING_BYTES + len(call.source.encode())))
+    photo_hash, seen = _photo_hash(call), []
+    originals = near_copies(service.model, [probe.template for probe in probes])
+    people = _recognise(service, gallery, probes, originals)
+    for place, (probe, person_id) in enumerate(zip(probes, people, strict=True)):
+        face, described = probe.face, probe.seen
+        crop = service.probes.pipeline.crop(face) if face and gallery.keep_crops else None
+        current_allowance().hold(len(crop or b"") + probe.embedding.nbytes)
+        cues = face.cues if face else None
+        new = NewFace(probe.embedding, cues, described.quality, crop, photo_hash)
+        seen.append(_Seen(new, described.box, person_id, is_copy=originals[place] != place))
+    return PendingPhoto(call.source, call.seen_at, photo_hash, seen, has_more_frames(call.image))
+
+
+def store_sightings(
+    service: Service, caller: Caller, gallery_name: str, photos: Sequence[PendingPhoto]
+) -> list[AddedSightings]:
+    """One transaction for all."""
+    gallery, source = open_to_add(caller, gallery_name), service.source
+    may_read = caller.grant.role.covers(Role.ENROLL)
+    outcomes = []
+    with gallery.write() as (write, record):
+        for photo in current_allowance().while_wanted(photos):
+            kept = sightings_of_photo(write.connection, gallery.id, photo.photo_hash)
+            if created := bool(photo.faces) and not kept:
+                write.bind_encoder(source.reference, source.model.encoder_fingerprint)
+                _store(write, record, photo)
+                kept = sightings_of_photo(write.connection, gallery.id, photo.photo_hash)
+            outcomes.append(
+                AddedSightings(
+                    sightings=kept if may_read else [_as_identify_tells(s, photo) for s in kept],
+                    created=created,
+                    first_frame_only=photo.first_frame_only,
+                )
+            )
+        if added := sum(len(one.sightings) for one in outcomes if one.created):
+            write.audit("add_sightings", record.name, detail=str(added))
+    return outcomes
+
+
+def _photo_hash(call: SightingCall) -> int:
+    digest = hashlib.blake2b(call.source.encode() + b"\0", digest_size=8)
+    digest.update(call.image or np.array(call.embedding).tobytes())
+    return int.from_bytes(digest.digest()) >> 1
+
+
+def _recognise(
+    service: Service, gallery: OpenGallery, probes: list[Probe], originals: list[int]
+) -> list[str | None]:
+    """Each face's person, by id. Nobody is two faces of a photo, unless one is the other's copy."""
+    people: list[str | None] = [None] * len(probes)
+    places = [place for place, probe in enumerate(probes) if probe.usable]
+    if not places or not gallery.index.people:
+        return people
+    # They have had their mirror images, and a probe with no face gets no second look.
+    bare = [Probe(None, probes[place].embedding, probes[place].template) for place in places]
+    identified = zip(places, identify_probes(service, gallery, bare, Scoring(), 1), strict=True)
+    matches = [(place, face.match) for place, face in identified if face.match]
+    claims: dict[str, int] = {}
+    for place, match in sorted(matches, key=lambda one: -one[1].score):
+        if claims.setdefault(match.person_id, originals[place]) == originals[place]:
+            people[place] = match.person_id
+    return people
+
+
+def _store(write: Write, gallery: GalleryRecord, photo: PendingPhoto) -> None:
+    photo_id, new = write.new_id(), []
+    for seen in photo.faces:
+        group_id = _group_of(write, gallery, seen.person_id)
+        new.append(
+            NewSighting(
+                seen.face,
+                photo.source,
+                photo.seen_at or write.now,
+                seen.box,
+                photo_id=write.new_id() if seen.is_copy else photo_id,
+                group_id=group_id,
+                recognised=group_id is not None,
+            )
+        )
+        if group_id is not None:
+            grow_group(write, group_id)
+    add_sightings(write, gallery, new)
+
+
+def _group_of(write: Write, gallery: GalleryRecord, person_id: str | None) -> int | None:
+    if person_id is not None:
+        with suppress(NotFoundError):  # They have just been erased.
+            person = read_person(write.connection, gallery.id, person_id)
+            return group_for_person(write, gallery.id, person.id)
+    return None
+
+
+def _as_identify_tells(sighting: Sighting, photo: PendingPhoto) -> Sighting:
+    """A key that may not read sightings must not learn of groups by sending a photo again."""
+    is_told = any(
+        (one.box, one.person_id) == (sighting.box, sighting.person_id) for one in photo.faces
+    )
+    hidden = ["group_id"] if is_told else ["group_id", "person", "person_id"]
+    return sighting.model_copy(update=dict.fromkeys(hidden))

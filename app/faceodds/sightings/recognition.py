@@ -1,0 +1,98 @@
+"""A grouping's last part: naming the earlier sightings of people who were enrolled since."""
+
+from collections import Counter
+
+import numpy as np
+
+from faceodds.calls import Scoring
+from faceodds.engine.jobs import Run
+from faceodds.engine.probes import Probe
+from faceodds.index.nearest import Places, in_steps
+from faceodds.index.rows import Faces
+from faceodds.matching.search import search
+from faceodds.sightings.exemplars import FACES_PER_PERSON
+from faceodds.store import groups, jobs
+from faceodds.store.searchable import faces_enrolled_after
+from faceodds.store.sighting_faces import group_faces, sighted_faces
+from faceodds.store.write import Write
+from faceodds_model.decision import default_false_match_rate
+from faceodds_model.linkage import MEASURE, Linkage
+from faceodds_model.normalisation import comparison_rates, search_rates
+from faceodds_model.vectors import Singles, unit
+
+_CLUSTERS_PER_STEP = 512
+
+
+class Recognition:
+    """Identify decides, so a name here is as trustworthy as one given to a new sighting."""
+
+    def __init__(self, run: Run, read_at: int, *, progress: float) -> None:
+        self._run, self._read_at, self._progress = run, read_at, progress
+        self._model, self._gallery = run.service.model, run.gallery
+        self._read = run.service.database.read
+
+    def candidates(self, linkage: Linkage, centroids: Singles, unnamed: Places) -> Places:
+        """Those that come near enough to a face enrolled since the last grouping to be asked."""
+        with self._read() as connection:
+            last = jobs.latest_done_job(connection, self._gallery.id, "grouping")
+        best, after = np.zeros(len(centroids)), last.id if last else 0
+        while len(new := self._faces_after(after)):
+            theirs = self._model.search_vectors(new.templates)
+            for some in in_steps(unnamed, _CLUSTERS_PER_STEP):
+                cosines = unit(linkage.vectors(centroids[some])) @ theirs.T
+                best[some] = np.maximum(best[some], cosines.max(axis=1))
+                self._run.step(self._progress)
+            after = int(new.face_ids[-1])
+        calibration, people = self._model.calibration[MEASURE], self._gallery.index.people
+        rates = search_rates(comparison_rates(calibration, calibration.z_score(best)), people)
+        limit = self._gallery.max_false_match_rate or default_false_match_rate(people)
+        return np.flatnonzero((best > 0) & (rates < calibration.rule.close_call_factor * limit))
+
+    def try_group(self, group_id: int) -> None:
+        with self._read() as connection:
+            size = groups.size_of(connection, group_id)
+            faces = group_faces(connection, self._model, group_id, size, FACES_PER_PERSON)
+        if person_id := self._most_of(faces):
+            with self._run.write() as write:
+                if self._may_be(write, person_id, group_ids=[group_id]):
+                    groups.name_group(write, group_id, person_id, read_at=self._read_at)
+
+    def try_sighting(self, row_id: int) -> int:
+        """Gives 1 if it got a name, else 0."""
+        with self._read() as connection:
+            faces = sighted_faces(connection, self._model, self._gallery.id, [row_id])
+        if person_id := self._most_of(faces):
+            with self._run.write() as write:
+                if self._may_be(write, person_id, row_ids=[row_id]):
+                    theirs = {row_id: groups.group_for_person(write, self._gallery.id, person_id)}
+                    return groups.place_sightings(
+                        write, self._gallery.id, theirs, read_at=self._read_at, recognised=True
+                    )
+        return 0
+
+    def _faces_after(self, after: int) -> Faces:
+        with self._read() as connection:
+            return faces_enrolled_after(connection, self._model, self._gallery.id, after)
+
+    def _most_of(self, faces: Faces) -> int | None:
+        """The row id of the person whom more than half of the faces match."""
+        self._run.step(self._progress)
+        votes: Counter[int] = Counter()
+        for template in faces.templates:
+            probe = Probe(None, np.empty(0, np.float32), template)
+            ranking = search(self._model, self._gallery, probe, Scoring(), 1).ranking
+            votes.update(ranking.people[ranking.matches].tolist())
+        return next((one for one, count in votes.items() if 2 * count > len(faces)), None)
+
+    def _may_be(
+        self,
+        write: Write,
+        person_id: int,
+        *,
+        group_ids: list[int] | None = None,
+        row_ids: list[int] | None = None,
+    ) -> bool:
+        connection = write.connection
+        return groups.can_be_named(connection, self._gallery.id, person_id) and not any(
+            groups.known_not_to_be(connection, person_id, group_ids or (), row_ids or ())
+        )

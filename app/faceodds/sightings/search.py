@@ -1,0 +1,183 @@
+"""The sightings of a face: those that match it, and the groups that it would join."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from faceodds.access.caller import Caller
+from faceodds.access.gallery import OpenGallery
+from faceodds.defaults import DEFAULT_MEASURE
+from faceodds.engine.probes import Probe
+from faceodds.engine.service import Service
+from faceodds.errors import InvalidInputError, NotFoundError
+from faceodds.index.gallery_index import GalleryIndex
+from faceodds.index.shortlist import SAME_SHORTLIST_UP_TO, WIDENING
+from faceodds.matching.inputs import read_one_probe
+from faceodds.process.allowance import current_allowance
+from faceodds.records import Paging
+from faceodds.sighting_calls import SightingSearch, SoughtFace
+from faceodds.sighting_records import FoundSightings
+from faceodds.sightings.exemplars import FACES_PER_PERSON, varied_rows
+from faceodds.store import groups, sighting_lists
+from faceodds.store.database import Reader
+from faceodds.store.embeddings import templates_of
+from faceodds.store.faces import faces_of
+from faceodds.store.galleries import read_gallery
+from faceodds.store.groups import Membership
+from faceodds.store.people import person_labelled, read_person
+from faceodds.store.records import PersonRecord
+from faceodds.store.sighting_faces import group_faces
+from faceodds.store.sighting_lists import Chosen
+from faceodds_model.decision import default_false_match_rate, rank_people
+from faceodds_model.linkage import Linkage
+from faceodds_model.model import Model
+from faceodds_model.vectors import Floats
+
+# Outside the groups that match. Both databases take this many ids in one query.
+MOST_SINGLE_MATCHES = 25_600
+_GROUPS_TRIED, _FACES_PER_GROUP = 8, 16
+
+
+def search_sightings(
+    service: Service, caller: Caller, gallery_name: str, call: SightingSearch
+) -> FoundSightings:
+    gallery, face = caller.gallery(gallery_name), None
+    if call.person or call.person_id:
+        with gallery.read() as connection:
+            person = _person_sought(connection, gallery, call)
+        found = sightings_of_person(gallery, person, call.max_false_match_rate)
+    else:
+        probe = read_sought_face(service, caller, call)
+        found, face = sightings_of_face(gallery, probe, call.max_false_match_rate), probe.seen
+    current_allowance().confirm()
+    with gallery.snapshot() as connection:
+        paging = Paging(call.limit, call.cursor)
+        page = sighting_lists.list_sightings(connection, gallery.id, found, paging)
+        total = sighting_lists.count_sightings(connection, gallery.id, found)
+    return FoundSightings(
+        face=face, sightings=page.items, total=total, next_cursor=page.next_cursor
+    )
+
+
+def read_sought_face(service: Service, caller: Caller, call: SoughtFace) -> Probe:
+    probe = read_one_probe(service.probes, caller, call, call.face)
+    if not probe.usable:  # "None found" would be taken for "never seen".
+        raise InvalidInputError(
+            "poor_quality", "The face is too poor to judge. Use a better photo."
+        )
+    return probe
+
+
+def sightings_of_face(gallery: OpenGallery, probe: Probe, max_rate: float | None) -> Chosen:
+    singles, joined = _matches(gallery, probe.template[None], max_rate)
+    named = {group.person_id for group in joined if group.person_id}
+    with gallery.read() as connection:
+        theirs = groups.groups_of_people(connection, named)
+    return _chosen({*theirs, *(group.group_id for group in joined)}, singles)
+
+
+def sightings_of_person(
+    gallery: OpenGallery, person: PersonRecord, max_rate: float | None = None
+) -> Chosen:
+    unnamed = _unnamed_matches(gallery, person, max_rate)
+    with gallery.read() as connection:
+        theirs = groups.groups_of_people(connection, [person.id])
+    return Chosen({*theirs, *unnamed.group_ids}, unnamed.sighting_ids)
+
+
+def unnamed_sightings_of(gallery: OpenGallery, person: PersonRecord) -> Sequence[int]:
+    """Their row ids."""
+    unnamed = _unnamed_matches(gallery, person, None)
+    with gallery.read() as connection:
+        return sighting_lists.sighting_row_ids(connection, gallery.id, unnamed)
+
+
+def _unnamed_matches(gallery: OpenGallery, person: PersonRecord, max_rate: float | None) -> Chosen:
+    with gallery.read() as connection:
+        has_sightings = read_gallery(connection, gallery.id).sightings > 0
+        enrolled = faces_of(connection, person) if has_sightings else []
+    if not enrolled:
+        return Chosen()
+    templates = templates_of(gallery.model, enrolled)
+    probes = templates[varied_rows(gallery.model, templates, FACES_PER_PERSON)]
+    singles, joined = _matches(gallery, probes, max_rate)
+    singles = {one: group for one, group in singles.items() if not (group and group.person_id)}
+    group_ids = {group.group_id for group in joined if not group.person_id}
+    with gallery.read() as connection:
+        other_groups, others = groups.known_not_to_be(connection, person.id, group_ids, singles)
+    kept = {one: group for one, group in singles.items() if one not in others}
+    return _chosen(group_ids - other_groups, kept)
+
+
+def _chosen(group_ids: set[int], singles: dict[int, Membership | None]) -> Chosen:
+    outside = [
+        one for one, group in singles.items() if not group or group.group_id not in group_ids
+    ]
+    return Chosen(group_ids, outside[:MOST_SINGLE_MATCHES])
+
+
+def _matches(
+    gallery: OpenGallery, probes: Floats, max_rate: float | None
+) -> tuple[dict[int, Membership | None], set[Membership]]:
+    """The sightings that match one of the probes, with their groups, and the groups that do."""
+    model, index = gallery.model, gallery.sighting_index()
+    max_rate = max_rate or gallery.max_false_match_rate or default_false_match_rate(index.faces)
+    # Each probe has two ways to find a stranger, and the rate holds for them all together.
+    share = max_rate / (2 * len(probes))
+    linkage = Linkage(index.cohort, index.faces, share)
+    singles: dict[int, Membership | None] = {}
+    joined: set[Membership] = set()
+    for probe in current_allowance().while_wanted(probes):
+        nearest, matching = _nearest(model, index, probe, share)
+        with gallery.read() as connection:
+            group_of = groups.memberships(connection, nearest)
+            near = dict.fromkeys(group_of[one] for one in nearest if one in group_of)
+            for group in list(near)[:_GROUPS_TRIED]:
+                if group not in joined and _would_join(connection, model, linkage, probe, group):
+                    joined.add(group)
+        singles |= {one: group_of.get(one) for one in nearest[:matching]}
+    return singles, joined
+
+
+def _nearest(
+    model: Model, index: GalleryIndex, probe: Floats, max_rate: float
+) -> tuple[list[int], int]:
+    """The row ids of the nearest sightings, best first, and how many of those match."""
+    limit = SAME_SHORTLIST_UP_TO
+    while True:
+        nearby = index.neighbourhood(probe, limit)
+        ranking = rank_people(
+            model,
+            DEFAULT_MEASURE,
+            probe,
+            nearby.templates,
+            nearby.person_ids,
+            gallery_people=nearby.gallery_people,
+            cohort=nearby.cohort,
+            limit=limit,
+            max_false_match_rate=max_rate,
+        )
+        matching = int(np.count_nonzero(ranking.matches))
+        if matching < limit or limit >= MOST_SINGLE_MATCHES:
+            return ranking.people.tolist(), matching
+        limit *= WIDENING
+
+
+def _would_join(
+    connection: Reader, model: Model, linkage: Linkage, probe: Floats, group: Membership
+) -> bool:
+    members = group_faces(connection, model, group.group_id, group.size, _FACES_PER_GROUP)
+    if not len(members):
+        return False
+    centroids = linkage.centroids_of(np.vstack([probe, members.templates]))
+    pair = centroids[:1], centroids[1:].mean(axis=0, keepdims=True)
+    sizes = np.array([[1], [group.size]])
+    return bool(linkage.are_one_person(linkage.scores(*pair), *pair, sizes)[0])
+
+
+def _person_sought(connection: Reader, gallery: OpenGallery, call: SightingSearch) -> PersonRecord:
+    if call.person is None:
+        return read_person(connection, gallery.id, str(call.person_id))
+    if person := person_labelled(connection, gallery.id, call.person):
+        return person
+    raise NotFoundError("unknown_person", "This gallery has no person with that label.")
