@@ -7,6 +7,7 @@ import socket
 from http.client import HTTPResponse
 
 from faceodds.api.error_codes import CODES
+from tests.support.collection import Collection
 from tests.support.documented import codes_of, operations_of
 from tests.support.photos import blank, encoded, group, opened
 from tests.support.server import bearer, body_of
@@ -18,6 +19,8 @@ COSTLY = {
     *("too_many_faces", "reply_too_large", "ambiguous_label", "check_in_progress"),
     *("check_not_done", "headers_too_large"),
 }
+FILTERS = {"unknown_person": "person_id", "unknown_group": "group_id"}
+BY_LABEL = "unknown_person", "bad_label"
 HUGE_IMAGE = b"P5 20000 20000 255 "
 
 
@@ -45,6 +48,9 @@ class Scene:
         self.ids["other_id"] = ada["person_id"]
         self.fields = {"image": image, "other": image, "person": "Ada", "gallery": gallery}
         self.fields |= {"name": twin, "items": [{}], "person_id": bob["person_id"]}
+        self.ids |= {"grouping_id": "none", "edit_id": "none"}
+        self.fields |= {"source": "door", "sighting_ids": ["none"], "group_id": "none"}
+        self._add_groups(Collection(server, gallery), portraits)
         low = server.new_key("identify")["key"]
         tied = server.new_key("admin", galleries=[server.new_gallery()])["key"]
         as_json = {"Content-Type": "application/json"}
@@ -67,6 +73,9 @@ class Scene:
             },
             "unknown_person": {"ids": {"person_id": "none"}, "fields": {"person": "Nobody"}},
             "unknown_face": {"ids": {"face_id": "none"}},
+            "unknown_sighting": {"ids": {"sighting_id": "none"}},
+            "unknown_group": {"ids": {"group_id": "none"}},
+            "edit_outdated": {"ids": {"edit_id": self.outdated_edit}},
             "unknown_key": {"ids": {"key_id": "none"}},
             "default_gallery": {"ids": {"gallery": "default"}, "fields": {"name": "renamed"}},
         }
@@ -76,6 +85,8 @@ class Scene:
             "person_has_no_faces": {"person": "Bob"},
             "person_exists": {"person": "Bob", "gallery": twin},
             "same_person": {"person_id": ada["person_id"]},
+            "same_group": {"group_id": self.ids["group_id"]},
+            "different_names": {"group_id": self.other_group},
             "key_exists": {"key": revoked["key"]},
             "image_too_large": {"image": text(HUGE_IMAGE)},
             "unsupported_image": {"image": text(b"just some words")},
@@ -101,6 +112,16 @@ class Scene:
         self.ways |= {code: {"fields": fields} for code, fields in spoilt.items()}
         self.schemas = body_of(http.get("/openapi.json"))["components"]["schemas"]
 
+    def _add_groups(self, collection, portraits):
+        """Two strangers with a named group each, the first of which has been edited twice."""
+        edits = []
+        for number in (3, 2):
+            (seen,) = collection.add(portraits[number][:1])
+            edits.append(collection.post("groups", sighting_ids=[seen["sighting_id"]]))
+            collection.post(f"groups/{edits[-1]['group']['group_id']}/name", person=f"No. {number}")
+        self.other_group, self.outdated_edit = edits[0]["group"]["group_id"], edits[1]["edit_id"]
+        self.ids |= {"sighting_id": seen["sighting_id"], "group_id": edits[1]["group"]["group_id"]}
+
     def provoke(self, method, path, operation, code):
         way = dict(self.ways.get(code, {}))
         if (operation["operationId"], code) == ("move_face", "unknown_person"):
@@ -111,6 +132,9 @@ class Scene:
         fields, known = self.fields | way.pop("fields", {}), self._fields_of(operation)
         fields["images"] = [fields["image"]] * 2
         body = {name: value for name, value in fields.items() if name in known}
+        body = self._one_of(operation["operationId"], code, body)
+        if method != "POST" and code in FILTERS and f"{{{FILTERS[code]}}}" not in path:
+            way = {"params": {FILTERS[code]: "none"}}
         if code == "invalid_field" and known:
             way, body = {}, {"misspelt": 1}
         if code == "bad_label" and method == "GET":
@@ -123,6 +147,17 @@ class Scene:
             way["json"] = body
         reply = self.server.http.request(method, url, **way)
         return reply.status_code, reply.is_error and reply.json()["code"]
+
+    def _one_of(self, name, code, body):
+        """Some calls take only one of several fields."""
+        unwanted = {
+            "search_sightings": ["person_id", "image" if code in BY_LABEL else "person"],
+            "name_group": ["person" if code == "unknown_person" else "person_id"],
+            "merge_groups": ["group_id" if code == "unknown_sighting" else "sighting_ids"],
+        }.get(name, ())
+        if (name, code) == ("name_group", "unknown_person"):
+            body["person_id"] = "none"
+        return {field: value for field, value in body.items() if field not in unwanted}
 
     def _fields_of(self, operation):
         content = operation.get("requestBody", {}).get("content", {})
