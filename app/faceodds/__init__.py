@@ -9,11 +9,18 @@ if TYPE_CHECKING:
     from faceodds.client.batches import Entry
     from faceodds.client.client import AsyncClient, Client
     from faceodds.client.photos import Embedding
+    from faceodds.client.sightings import SourcedPhoto
 
-__all__ = ["AsyncClient", "Client", "Embedding", "Entry", "FaceoddsError"]
+__all__ = ["AsyncClient", "Client", "Embedding", "Entry", "FaceoddsError", "SourcedPhoto"]
 
 # Loaded on first use, since every command imports this package and `--help` must be instant.
-_MODULES = {"AsyncClient": "client", "Client": "client", "Embedding": "photos", "Entry": "batches"}
+_MODULES = {
+    "AsyncClient": "client",
+    "Client": "client",
+    "Embedding": "photos",
+    "Entry": "batches",
+    "SourcedPhoto": "sightings",
+}
 
 
 def __getattr__(name: str) -> Any:

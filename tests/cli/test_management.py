@@ -71,9 +71,14 @@ def test_galleries_are_managed(faceodds, client, gallery, portraits):
     client.in_gallery(new).enroll("Ada", portraits[0][0])
     assert galleries("update", new, "--name", newer, "--audit-decisions") == 0
     assert galleries("update", newer, "--no-keep-crops") == 1
+    client.in_gallery(newer).sightings.add("door", portraits[1][0])
+    assert galleries("update", newer, "--sighting-days", "30") == 1
+    settings = ("--sighting-days", "30", "--identify-keys-add-sightings", "--yes")
+    assert galleries("update", newer, *settings) == 0
     rows = csv.reader(faceodds("galleries", "list", "--csv").out.splitlines())
-    assert [newer, "1", "1", "1e-05", "yes", "yes"] in rows
-    assert galleries("update", newer, "--default-rate") == 0
+    assert [newer, "1", "1", "1e-05", "yes", "yes", "1", "30.0", "yes"] in rows
+    assert galleries("update", newer, "--default-rate", "--keep-sightings") == 0
+    assert client.galleries.get(newer).sighting_days is None
     assert client.galleries.get(newer).max_false_match_rate is None
 
     assert galleries("merge", newer, "--into", gallery) == 0

@@ -1,10 +1,13 @@
 import re
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from faceodds import Client, Embedding, errors
 from faceodds.limits import MAX_PAGE_SIZE
 from tests.support.assets import weights_folder
+
+LONG_AGO = datetime(2001, 2, 3, tzinfo=UTC)
 
 
 def manage_everything(client, photos):
@@ -65,10 +68,45 @@ def manage_everything(client, photos):
         client.galleries.get(client.gallery)
 
 
+def sort_photos(client, photos):
+    """The same for sightings and their groups."""
+    (first,) = client.sightings.add("0", photos[0], seen_at=LONG_AGO).sightings
+    added = client.sightings.add_each([("1", photos[1]), ("\udcff", b""), ("2", photos[2])])
+    second, refused, third = added
+    ids = [first.sighting_id, second.sightings[0].sighting_id, third.sightings[0].sighting_id]
+    assert refused.code == "invalid_field"
+    assert list(client.sightings.list(until=LONG_AGO + timedelta(1))) == [first]
+    assert client.sightings.get(ids[0]) == first
+    assert client.sightings.crop(ids[0]).startswith(b"\xff\xd8")
+
+    grouping = client.groupings.wait(client.groupings.start().grouping_id)
+    assert list(client.groupings.list()) == [grouping]
+    client.groupings.delete(grouping.grouping_id)
+    (group_id,) = (group.group_id for group in client.groups.list(unknown=True))
+    assert client.groups.name(group_id, "Grace").group.person == "Grace"
+    assert [seen.source for seen in client.sightings.search_person("Grace")] == ["0", "1", "2"]
+    assert client.groups.unname(group_id).group.person is None
+    apart = client.groups.split(group_id, ids[:1]).group
+    assert client.groups.merge(apart.group_id, into=group_id).group.size == 3
+    assert client.groups.reject(group_id, ids[:1]).group.size == 2
+    assert client.groups.create(ids[:1]).group.size == 1
+    assert client.groups.add(group_id, ids[:1]).group.size == 3
+    client.edits.undo(next(client.edits.list()).edit_id)
+    assert client.groups.get(group_id).size == 2
+
+    client.sightings.delete(ids[0])
+    with pytest.raises(errors.InvalidInputError):
+        client.sightings.erase(person_id=None, since=LONG_AGO)
+    assert client.sightings.erase(source="1").erased == 1
+    assert [seen.source for seen in client.sightings.search(photos[2])] == ["2"]
+    assert client.sightings.erase_face(photos[2]).erased == 1
+
+
 def test_it_reaches_every_route_of_the_api(client, server, portraits):
     sent = []
     client._service._http.event_hooks["request"].append(sent.append)
     manage_everything(client, portraits[0])
+    sort_photos(client.in_gallery(server.new_gallery()), portraits[0])
 
     paths = server.http.get("/openapi.json").json()["paths"]
     missed = [
@@ -83,6 +121,16 @@ def test_it_reaches_every_route_of_the_api(client, server, portraits):
         )
     ]
     assert missed == []
+
+
+@pytest.mark.thorough
+def test_sightings_of_any_number_are_added_and_found(client, portraits):
+    found = client.embed(portraits[0][0])
+    face = Embedding(found.faces[0].embedding, found.encoder)
+    sources = [str(number) for number in range(MAX_PAGE_SIZE + 5)]
+    assert all(one.created for one in client.sightings.add_each((s, face) for s in sources))
+
+    assert sorted(seen.source for seen in client.sightings.search(face)) == sorted(sources)
 
 
 def test_lists_turn_their_own_pages(client, portraits):

@@ -1,5 +1,6 @@
 """`faceodds galleries`."""
 
+from math import inf
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -10,7 +11,10 @@ from faceodds.cli.text import counted, say
 if TYPE_CHECKING:
     from faceodds import Client
 
-_COLUMNS = ("name", "people", "faces", "max_false_match_rate", "keep_crops", "audit_decisions")
+_COLUMNS = (
+    *("name", "people", "faces", "max_false_match_rate", "keep_crops", "audit_decisions"),
+    *("sightings", "sighting_days", "identify_keys_add_sightings"),
+)
 
 KeepCrops = Annotated[
     bool | None,
@@ -18,6 +22,12 @@ KeepCrops = Annotated[
 ]
 AuditDecisions = Annotated[
     bool | None, typer.Option(help="Log each identify and verify decision in the audit log.")
+]
+SightingDays = Annotated[
+    float | None, typer.Option(help="Erase each sighting this many days after it was added.")
+]
+IdentifyKeysAdd = Annotated[
+    bool | None, typer.Option(help="Let an identify key, such as a camera's, add sightings.")
 ]
 
 galleries = typer.Typer(help="List, create, change and delete galleries.", no_args_is_help=True)
@@ -38,6 +48,8 @@ def create(
     max_false_match_rate: MaxRate = None,
     keep_crops: KeepCrops = True,
     audit_decisions: AuditDecisions = False,
+    sighting_days: SightingDays = None,
+    identify_keys_add_sightings: IdentifyKeysAdd = False,
 ) -> None:
     """Make an empty gallery."""
     client.galleries.create(
@@ -45,6 +57,8 @@ def create(
         max_false_match_rate=max_false_match_rate,
         keep_crops=bool(keep_crops),
         audit_decisions=bool(audit_decisions),
+        sighting_days=sighting_days,
+        identify_keys_add_sightings=bool(identify_keys_add_sightings),
     )
     say(f"Made the gallery {gallery}.")
 
@@ -61,17 +75,35 @@ def update(
     ] = False,
     keep_crops: KeepCrops = None,
     audit_decisions: AuditDecisions = None,
+    sighting_days: SightingDays = None,
+    keep_sightings: Annotated[
+        bool, typer.Option("--keep-sightings", help="Go back to keeping sightings for good.")
+    ] = False,
+    identify_keys_add_sightings: IdentifyKeysAdd = None,
     yes: Yes = False,
 ) -> None:
     """Rename a gallery or change its settings. What is not given stays as it is."""
     if default_rate and max_false_match_rate is not None:
         raise typer.BadParameter("give --max-false-match-rate or --default-rate, not both.")
-    changes: Any = {"name": name, "keep_crops": keep_crops, "audit_decisions": audit_decisions}
+    if keep_sightings and sighting_days is not None:
+        raise typer.BadParameter("give --sighting-days or --keep-sightings, not both.")
+    changes: Any = {
+        "name": name,
+        "keep_crops": keep_crops,
+        "audit_decisions": audit_decisions,
+        "identify_keys_add_sightings": identify_keys_add_sightings,
+    }
+    if keep_sightings or sighting_days is not None:
+        changes["sighting_days"] = sighting_days
     if default_rate or max_false_match_rate is not None:
         changes["max_false_match_rate"] = max_false_match_rate
     found = client.galleries.get(gallery)
     if keep_crops is False and found.keep_crops and not yes:
         typer.confirm(f"Delete every crop in {found.name}?", abort=True, err=True)
+    is_shorter = sighting_days is not None and sighting_days < (found.sighting_days or inf)
+    if is_shorter and found.sightings and not yes:
+        older = f"added to {found.name} more than {sighting_days:g} days ago"
+        typer.confirm(f"Erase the sightings that were {older}?", abort=True, err=True)
     print_records([client.galleries.update(gallery, **changes)], _COLUMNS, False, False)
 
 
@@ -93,6 +125,8 @@ def delete(client: "Client", gallery: str, yes: Yes = False) -> None:
     """Erase a gallery and everybody in it. The default gallery is only emptied."""
     found = client.galleries.get(gallery)
     what = f"the gallery {found.name} and its {counted(found.people, 'person', 'people')}"
+    if found.sightings:
+        what += f", with {counted(found.sightings, 'sighting')}"
     if not yes:
         typer.confirm(f"Delete {what}?", abort=True, err=True)
     client.galleries.delete(gallery)

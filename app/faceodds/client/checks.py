@@ -1,15 +1,11 @@
 """Checks of a gallery for duplicates and misfiled faces. They run in the service's background."""
 
-from collections.abc import Callable
-
-from faceodds.checks import Check, CheckState, DuplicateGroup, Misfit
+from faceodds.checks import Check, DuplicateGroup, Misfit
+from faceodds.client.jobs import OnProgress, until_done
 from faceodds.client.methods import Manner, call, listing
-from faceodds.client.plans import Pause, Plan, Stream
+from faceodds.client.plans import Plan, Stream
 from faceodds.client.resources import InGallery
 from faceodds.defaults import DEFAULT_FALSE_PAIRS
-from faceodds.errors import FaceoddsError
-
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 1.0
 
 
 class Checks(InGallery[Manner]):
@@ -20,19 +16,9 @@ class Checks(InGallery[Manner]):
         return self._service.ask(Check, "POST", self._path("checks"), fields)
 
     @call
-    def wait(
-        self, check_id: str, on_progress: Callable[[float], None] | None = None
-    ) -> Plan[Check]:
+    def wait(self, check_id: str, on_progress: OnProgress = None) -> Plan[Check]:
         """Until it is done. `on_progress` is given a share from 0 to 1."""
-        pause = _FIRST_PAUSE
-        while not (check := (yield from self._read(check_id))).is_over:
-            if on_progress:
-                on_progress(check.progress)
-            yield Pause(pause)
-            pause = min(2 * pause, _LONGEST_PAUSE)
-        if check.state is CheckState.FAILED:
-            raise FaceoddsError("check_failed", f"The check failed: {check.failure}")
-        return check
+        return until_done("check", lambda: self._read(check_id), on_progress)
 
     @listing
     def list(self) -> Stream[Check]:

@@ -19,6 +19,7 @@ from faceodds.client.connection import (
     path_of,
     to_json,
 )
+from faceodds.client.groups import Edits, Groupings, Groups
 from faceodds.client.location import Location
 from faceodds.client.methods import Connected, Manner, call, listing
 from faceodds.client.options import (
@@ -33,6 +34,7 @@ from faceodds.client.options import (
 from faceodds.client.photos import Photo, Probe, base64_of, fields_of
 from faceodds.client.plans import Plan, Result, Stream, collected, work
 from faceodds.client.resources import Faces, Galleries, Keys, People, Weights
+from faceodds.client.sightings import Sightings
 from faceodds.defaults import DEFAULT_GALLERY, DEFAULT_PARALLEL
 from faceodds.errors import FaceoddsError, InvalidInputError
 from faceodds.labels import checked_metadata, clean_label
@@ -100,6 +102,22 @@ class _Calls(Connected[Manner]):
     @property
     def checks(self) -> Checks[Manner]:
         return Checks(self._service, self.gallery)
+
+    @property
+    def sightings(self) -> Sightings[Manner]:
+        return Sightings(self._service, self.gallery)
+
+    @property
+    def groupings(self) -> Groupings[Manner]:
+        return Groupings(self._service, self.gallery)
+
+    @property
+    def groups(self) -> Groups[Manner]:
+        return Groups(self._service, self.gallery)
+
+    @property
+    def edits(self) -> Edits[Manner]:
+        return Edits(self._service, self.gallery)
 
     @call
     def enroll(

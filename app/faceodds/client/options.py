@@ -60,10 +60,31 @@ class CompareOptions(VerifyOptions, total=False):
     explain: bool
 
 
+class SightingOptions(DetectOptions, total=False):
+    seen_at: datetime | None
+
+
+class SoughtFaceOptions(Locating, total=False):
+    face: OneFace
+    max_false_match_rate: float | None
+
+
+class SightingFilters(TypedDict, total=False):
+    person_id: str
+    group_id: str
+    source: str
+    since: datetime
+    until: datetime
+    unknown: bool
+    grouped: bool
+
+
 class GalleryOptions(TypedDict, total=False):
     max_false_match_rate: float | None
     keep_crops: bool
     audit_decisions: bool
+    sighting_days: float | None
+    identify_keys_add_sightings: bool
 
 
 class GalleryChanges(GalleryOptions, total=False):
