@@ -1,8 +1,15 @@
 """One gallery's sightings, through the API."""
 
 import time
+import zlib
 from collections import defaultdict
+from contextlib import closing
+from dataclasses import replace
 
+from faceodds.settings import Settings
+from faceodds.store.database import open_database
+from faceodds.store.galleries import gallery_named
+from faceodds.store.sightings import NewSighting, add_sightings
 from tests.support.photos import as_base64
 from tests.support.server import body_of
 
@@ -29,9 +36,10 @@ class Collection:
         return body_of(self.request("GET", call, **query))
 
     def items(self, call, **query):
-        page = self.get(call, **query)
-        cursor = page["next_cursor"]
-        return page["items"] + (self.items(call, **query | {"cursor": cursor}) if cursor else [])
+        pages = [self.get(call, **query)]
+        while cursor := pages[-1]["next_cursor"]:
+            pages.append(self.get(call, **query, cursor=cursor))
+        return [item for page in pages for item in page["items"]]
 
     def add(self, *albums):
         """Photos by their paths, which also give their sources."""
@@ -50,11 +58,23 @@ class Collection:
         match = self.server.ask("identify", photo, gallery=self.name)["faces"][0]["match"]
         return match and match["person"]
 
-    def group(self):
+    def store(self, source, photos):
+        """Straight into the SQLite store, each photo's source with its `NewFace`s."""
+        settings = Settings(data_dir=self.server.data_dir, database_url=None)
+        with closing(open_database(settings)) as database, database.write() as write:
+            write.bind_encoder(source.reference, source.model.encoder_fingerprint)
+            new = []
+            for name, faces in photos.items():
+                photo_id, photo_hash = write.new_id(), zlib.crc32(name.encode())
+                hashed = (replace(face, photo_hash=photo_hash) for face in faces)
+                new += (NewSighting(face, name, write.now, None, photo_id) for face in hashed)
+            add_sightings(write, gallery_named(write.connection, self.name), new)
+
+    def group(self, seconds=120, pause=0.02):
         path = f"groupings/{self.post('groupings')['grouping_id']}"
-        deadline = time.monotonic() + 120
+        deadline = time.monotonic() + seconds
         while not (grouping := self.get(path))["finished_at"] and time.monotonic() < deadline:
-            time.sleep(0.02)
+            time.sleep(pause)
         assert grouping["state"] == "done", self.server.log
         return grouping
 

@@ -5,11 +5,19 @@ from functools import partial
 from typing import Annotated
 
 from fastapi import Depends, Path, Query, Request, Response
+from starlette.concurrency import run_in_threadpool
 
 from faceodds.access.caller import Caller
 from faceodds.api.batching import Items, batch_reply, for_each, in_order_sent, receive_batch
 from faceodds.api.bodies import Fields, receive_call
-from faceodds.api.guard import CurrentCaller, guarded_router, needs, reply_from_worker
+from faceodds.api.guard import (
+    CurrentCaller,
+    current_caller,
+    guarded_router,
+    key_id_of,
+    needs,
+    reply_from_worker,
+)
 from faceodds.api.openapi import documented
 from faceodds.api.parameters import GalleryPath, IdQuery, KeysetQuery, Since, Until
 from faceodds.api.routes.faces import JpegResponse
@@ -58,6 +66,12 @@ async def _filter(
 
 
 FilterQuery = Annotated[SightingFilter, Depends(_filter)]
+
+
+async def _load_index(request: Request, gallery: str) -> None:
+    """A large one takes many seconds, for which no photo's thread must be held."""
+    async with runtime_of(request).workers.turn_to_read[key_id_of(request)]:
+        await run_in_threadpool(lambda: current_caller(request).gallery(gallery).sighting_index())
 
 
 @router.post(
@@ -131,6 +145,7 @@ async def search_sightings(request: Request, gallery: GalleryPath) -> Response:
     """Those that match, and all of each group that matches, at a rate that counts the collection's
     size. Nothing is stored."""
     body = await receive_call(request)
+    await _load_index(request, gallery)
 
     def work(service: Service, caller: Caller) -> str:
         call = SightingSearch.parse(body.fields())
@@ -148,6 +163,7 @@ async def search_sightings(request: Request, gallery: GalleryPath) -> Response:
 async def erase_sightings_of_face(request: Request, gallery: GalleryPath) -> Response:
     """All that a search with the photo finds. An enrolled person stays: delete them instead."""
     body = await receive_call(request)
+    await _load_index(request, gallery)
 
     def find(service: Service, caller: Caller) -> Callable[[], str]:
         opened, call = caller.gallery(gallery), SoughtFace.parse(body.fields())
