@@ -68,6 +68,9 @@ class Frames:
         groups = clusters_of(z - self.model.calibration[DEFAULT_MEASURE].lowest_genuine)
         return np.flatnonzero(groups == np.bincount(groups).argmax())
 
+    def is_mostly(self, rows: Integers) -> bool:
+        return 2 * len(rows) > len(self)
+
     def bear_out(self, measure: str, reference: Floats, cohort: Cohort | None) -> bool:
         """Whether even the half of the frames that are least like this face are like it.
 

@@ -4,19 +4,10 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
-from faceodds import Client, FaceoddsError
+from faceodds import FaceoddsError
 from tests.support.photos import blank, encoded, opened
 from tests.support.server import body_of, problem_of
-
-ENROLLED = 6
-
-
-@pytest.fixture(scope="module")
-def club(server, portraits):
-    with Client(server.url, server.key, gallery=server.new_gallery()) as client:
-        for number, photos in enumerate(portraits[:ENROLLED]):
-            client.enroll(str(number), photos[0])
-        yield client
+from tests.video.conftest import ENROLLED
 
 
 def send(server, gallery, images):

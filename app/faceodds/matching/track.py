@@ -85,7 +85,7 @@ def _search(
     best = _best(used)
 
     def judged(found: Search) -> Search:
-        is_one_face = 2 * len(used) > len(frames)
+        is_one_face = track.is_mostly(rows)
         if is_one_face and found.ranking.matches.any():
             is_one_face = pooled.bear_out(call.measure, found.closest[0], gallery.index.cohort)
         return replace(

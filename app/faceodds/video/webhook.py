@@ -7,6 +7,7 @@ import json
 import secrets
 import time
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 import httpx
@@ -47,7 +48,7 @@ class Webhook(Sink):
         self._outbox.put((f"{event.visit_id}-{event.event}", json.dumps(fields)))
 
     def close(self) -> int:
-        with self._http:
+        with closing(self._http):
             return self._outbox.close()
 
     def _post(self, message: tuple[str, str]) -> None:
