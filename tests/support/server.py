@@ -15,6 +15,7 @@ import httpx
 from tests.support.documented import check_is_documented
 
 START_SECONDS = 120
+STOP_SECONDS = 60
 
 
 def free_port():
@@ -27,8 +28,21 @@ def clean_environment(**extra):
     """Without the developer's own settings, and with the hub switched off. None unsets a name."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith("FACEODDS_")}
     # Without cached bytecode, each of the many processes would compile the package again.
-    merged = kept | {"HF_HUB_OFFLINE": "1", "PYTHONDONTWRITEBYTECODE": None} | extra
+    ours = {"HF_HUB_OFFLINE": "1", "PYTHONDONTWRITEBYTECODE": None, "PYTHONFAULTHANDLER": "1"}
+    merged = kept | ours | extra
     return {name: str(value) for name, value in merged.items() if value is not None}
+
+
+def abort(process):
+    """End a process that is overdue. It prints its threads' stacks as it goes.
+
+    Returns its processor time: a process that was only slow was busy, and one that hung was not.
+    """
+    before = os.times()
+    process.send_signal(signal.SIGABRT)
+    process.wait()
+    after = os.times()
+    return f"{sum(after[2:4]) - sum(before[2:4]):.1f} s of processor time"
 
 
 def run_faceodds(*arguments, env=None, **options):
@@ -93,7 +107,11 @@ class Server:
         self.http.close()
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, how)
-        self.process.wait(60)
+        try:
+            self.process.wait(STOP_SECONDS)
+        except subprocess.TimeoutExpired:
+            used = abort(self.process)
+            raise RuntimeError(f"The service did not stop ({used}):\n{self.log}") from None
 
     def _wait_until_ready(self):
         deadline = time.monotonic() + START_SECONDS
@@ -102,7 +120,8 @@ class Server:
                 if self.http.get("/health").status_code == 200:
                     return
             time.sleep(0.02)
-        raise RuntimeError(f"The service did not start:\n{self.log}")
+        used = abort(self.process)
+        raise RuntimeError(f"The service did not start ({used}):\n{self.log}")
 
     def send(self, call, image=None, *, other=None, key=None, **fields):
         """POST /v1/<call> as multipart. Photos are paths or bytes."""
