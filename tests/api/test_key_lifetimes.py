@@ -8,7 +8,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from faceodds import Client
-from faceodds.access.first_key import ensure_admin_key
+from faceodds.access.first_key import ensure_admin_key, id_in_key_file, rotate_with_file
+from faceodds.calls import KeyRotation
 from faceodds.errors import UnauthorizedError
 from faceodds.settings import Settings
 from faceodds.store.database import open_database
@@ -26,7 +27,7 @@ def works(server, key):
 
 
 def rotate(server, key, **fields):
-    return server.http.post(f"/v1/keys/{key['key_id']}/rotate", json=fields)
+    return server.http.post(f"/v1/keys/{key['key_id']}/rotate", json=fields or None)
 
 
 def grants_in(data_dir):
@@ -78,6 +79,27 @@ def test_the_first_key_is_rotated_in_its_file_and_its_expiry_is_backed_up(tmp_pa
     command("backup", tmp_path / "backup.zip", "--data-dir", settings.data_dir)
     command("restore", tmp_path / "backup.zip", "--data-dir", tmp_path / "restored")
     assert grants.items() <= grants_in(tmp_path / "restored").items()
+
+
+def test_the_key_file_stays_good_wherever_a_rotation_fails(tmp_path):
+    def rotate_first_key(write):
+        key_id = id_in_key_file(write.connection, settings.key_file)
+        return rotate_with_file(write, key_id, KeyRotation(), settings.key_file).key
+
+    settings = Settings(data_dir=tmp_path / "data")
+    with closing(open_database(settings)) as database:
+        first = ensure_admin_key(database, settings.key_file)
+        database.before_commit = lambda write: 1 / 0
+        with pytest.raises(ZeroDivisionError), database.write() as write:
+            rotate_first_key(write)
+        assert settings.key_file.read_text().strip() == first
+        assert ensure_admin_key(database, settings.key_file) == first
+
+        database.before_commit = lambda write: write.after_commit.clear()  # As a crash would.
+        with database.write() as write:
+            second = rotate_first_key(write)
+        assert ensure_admin_key(database, settings.key_file) == second
+        assert settings.key_file.read_text().strip() == second
 
 
 def test_a_revoked_first_key_gets_a_hint_that_runs_as_pasted(tmp_path, monkeypatch):

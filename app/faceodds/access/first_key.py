@@ -2,6 +2,7 @@
 
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from faceodds.calls import KeyCall, KeyRotation
@@ -46,7 +47,7 @@ def rotate_with_file(write: Write, key_id: str, rotation: KeyRotation, key_file:
     is_in_file = id_in_key_file(write.connection, key_file) == key_id
     new = rotate_key(write, key_id, rotation)
     if is_in_file:
-        _put_in_file(key_file, new.key)
+        _put_in_file(write, key_file, new.key)
     return new
 
 
@@ -54,19 +55,30 @@ def make_admin_key(
     write: Write, key_file: Path, name: str, expires_at: datetime | None = None
 ) -> NewKey:
     made = create_key(write, KeyCall(name=name, role=Role.ADMIN, expires_at=expires_at))
-    _put_in_file(key_file, made.key)
+    _put_in_file(write, key_file, made.key)
     return made
 
 
-def _put_in_file(key_file: Path, secret: str) -> None:
-    """Before the commit: a crash between the two then leaves no key unknown."""
+def _put_in_file(write: Write, key_file: Path, secret: str) -> None:
+    """It waits beside the file for the commit, so that no failure or crash leaves a key unknown."""
     with _using(key_file):
         key_file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with atomic_write(key_file) as file:
+        with atomic_write(_next_to(key_file)) as file:
             file.write(f"{secret}\n".encode())
-            file.flush()  # A full disk shows here, before the older key is set aside.
-            if key_file.exists():  # It may be the only key to another store.
-                key_file.replace(f"{key_file}.previous")
+        if key_file.exists():  # It may be the only key to another store.
+            with atomic_write(Path(f"{key_file}.previous")) as file:
+                file.write(key_file.read_bytes())
+    write.after_commit.append(partial(_take_next, key_file))
+
+
+def _next_to(key_file: Path) -> Path:
+    return Path(f"{key_file}.next")
+
+
+def _take_next(key_file: Path) -> None:
+    # Another process may have just done so.
+    with _using(_next_to(key_file)), suppress(FileNotFoundError):
+        _next_to(key_file).replace(key_file)
 
 
 def _read(key_file: Path) -> str:
@@ -76,9 +88,12 @@ def _read(key_file: Path) -> str:
 
 def _key_in_file(database: Database, key_file: Path) -> str | None:
     """None unless the store accepts it."""
-    secret = _read(key_file)
     with database.read() as connection:
-        return secret if digest_of(secret) in live_grants(connection) else None
+        accepted = live_grants(connection)
+    if digest_of(_read(_next_to(key_file))) in accepted:  # A crash came just after its commit.
+        _take_next(key_file)
+    secret = _read(key_file)
+    return secret if digest_of(secret) in accepted else None
 
 
 def _lacks_admin(connection: Reader) -> bool:

@@ -81,6 +81,8 @@ class Database:
                 self.before_commit(write)
             write.finish()
             self._commit(connection, is_urgent=setup or write.is_urgent)
+            for step in write.after_commit:
+                step()
             if write.erases:
                 self._erasure_owed = True
                 self._erase_log(connection)

@@ -1,7 +1,7 @@
 """One write transaction, with the bookkeeping that every write shares."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -50,6 +50,7 @@ class Write:
         self.now = datetime.now(UTC)
         self.erases = False
         self.is_urgent = False  # It may use the room that is kept for a full disk.
+        self.after_commit: list[Callable[[], None]] = []
         self.added_people: Counter[int] = Counter()
         self.added_faces: Counter[int] = Counter()
         self.added_sightings: Counter[int] = Counter()

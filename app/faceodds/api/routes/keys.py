@@ -33,13 +33,16 @@ def list_keys(service: CurrentService, paging: PageQuery) -> Page[Key]:
 @router.post("/keys/{key_id}/rotate", status_code=201, **documented("Rotate a key"))
 @needs(Role.ADMIN, every_gallery=True)
 def rotate_key(
-    service: CurrentService, caller: CurrentCaller, key_id: KeyPath, rotation: KeyRotation
+    service: CurrentService,
+    caller: CurrentCaller,
+    key_id: KeyPath,
+    rotation: KeyRotation | None = None,
 ) -> NewKey:
     """Makes a key with the same name and rights, and ends the old one after `grace_seconds`.
 
     If the data directory's key file holds the old key, it gets the new one.
     """
-    return keys.rotate_key(service, caller, key_id, rotation)
+    return keys.rotate_key(service, caller, key_id, rotation or KeyRotation())
 
 
 @router.delete("/keys/{key_id}", status_code=204, **documented("Revoke a key"))
