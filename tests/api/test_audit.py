@@ -10,7 +10,7 @@ from faceodds.store.audit import list_audit
 from faceodds.store.database import open_database
 from tests.support.costly import wait_until
 from tests.support.jobs import command
-from tests.support.server import body_of, problem_of
+from tests.support.server import Server, body_of, problem_of
 from tests.support.stores import *  # noqa: F403
 
 
@@ -78,6 +78,19 @@ def test_an_audited_search_does_not_wait_for_a_writer(server, audited, portraits
         for _ in range(3):
             assert server.ask("identify", portraits[0][1], gallery=audited)["faces"][0]["match"]
     wait_until(lambda: len(entries(server, gallery=audited, action="identify")) == 3)
+
+
+@pytest.mark.thorough
+def test_decisions_that_a_lock_holds_up_at_shutdown_are_counted_in_the_log(tmp_path, portraits):
+    with Server(tmp_path / "data", "--model=builtin") as own:
+        audited = own.new_gallery(audit_decisions=True)
+        own.ask("enroll", portraits[0][0], person="Ada", gallery=audited)
+        store = open_database(Settings(data_dir=own.data_dir, database_url=None))
+        with closing(store), store.write():
+            for _ in range(3):
+                own.ask("identify", portraits[0][1], gallery=audited)
+            own.stop()
+    assert "3 decisions may miss the audit log" in own.log
 
 
 def test_old_entries_go_only_if_asked(database):

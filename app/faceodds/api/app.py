@@ -106,9 +106,9 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     service = runtime.service
     jobs = JobRunner(service, runtime.background, {"check": run_check, "grouping": run_grouping})
     with (
-        service.audit_log.running(),
         runtime.upkeep.running(partial(_keep_up, service)),
         runtime.background.running(jobs.run_next),
+        service.audit_log.running(),  # It closes first, since the others may be stuck on a lock.
     ):
         yield
         # A thread that is stuck, as on a lock, cannot be stopped. This logs where, and exits.

@@ -19,6 +19,8 @@ from faceodds.store.database import Database
 _PATIENCE_SECONDS = 0.5
 _MOST_WAITING = 50_000
 _RETRY_SECONDS = 1.0
+# Of the five seconds that a process takes to close.
+_LAST_CHANCE_SECONDS = 3.0
 _TRIM_EVERY_SECONDS = 600
 
 logger = logging.getLogger(__name__)
@@ -58,11 +60,18 @@ class AuditLog:
     @contextmanager
     def running(self) -> Iterator[None]:
         with self.writer.running(self._work):
-            yield
-        try:
-            self._store_waiting()
-        except UnavailableError:
-            logger.error("The store is away, so %d decisions miss the audit log.", self._count)
+            try:
+                yield
+            finally:
+                self._drain()
+
+    def _drain(self) -> None:
+        """Before the writer is joined: it may wait on a lock for longer than the process lasts."""
+        self.writer.wake()
+        if wait([one.stored for one in self._waiting[:]], _LAST_CHANCE_SECONDS).not_done:
+            logger.error(
+                "The store is locked or away: %d decisions may miss the audit log.", self._count
+            )
 
     def _work(self) -> bool:
         self._store_waiting()
@@ -77,7 +86,7 @@ class AuditLog:
                 for entry in entries:
                     write.log(entry)
         except StorageFullError:
-            logger.error("The disk is full, so a decision is missing from the audit log.")
+            logger.error("The disk is full, so %d decisions miss the audit log.", len(entries))
         with self._lock:
             del self._waiting[: len(taken)]
             self._count -= len(entries)
