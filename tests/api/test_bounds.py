@@ -54,11 +54,13 @@ def test_a_damaged_batch_holds_no_pixels(server, key):
     assert added < 300 * MB  # Ten of them take 480.
 
 
-def test_a_huge_png_that_is_cut_short_is_refused_undecoded(server, key):
-    cut = costly.png(8000, 5000, truncated=True)
-    reply, added = added_by(server, lambda: server.send("detect", cut, key=key))
-    assert problem_of(reply) == (422, "damaged_image")
-    assert added < 50 * MB  # Its pixels take 160.
+def test_a_huge_photo_that_is_damaged_is_refused_undecoded(server, key):
+    size = (8000, 5000)
+    photos = [costly.png(*size, truncated=True), costly.png(*size, last_filter=9)]
+    photos.append(costly.truncated_jpeg(size, progressive=True))
+    replies, added = added_by(server, lambda: [server.send("detect", p, key=key) for p in photos])
+    assert set(map(problem_of, replies)) == {(422, "damaged_image")}
+    assert added < 50 * MB  # Decoding one takes 120 or more.
     assert server.ask("detect", costly.png(6000, 5000, 1))["faces"] == []
 
 

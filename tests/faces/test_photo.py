@@ -5,14 +5,16 @@ import zlib
 import numpy as np
 import pillow_heif
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageOps, PngImagePlugin
 
 from faceodds.errors import InvalidInputError, TooLargeError, UnsupportedMediaError
 from faceodds.faces.alignment import similarity
 from faceodds.faces.images.photo import open_photo
+from faceodds.faces.images.png import has_every_row
 from faceodds.limits import MAX_PHOTO_BYTES
+from tests.support.costly import png_of
 from tests.support.photos import encoded, opened
 
 
@@ -207,6 +209,24 @@ def test_a_jpeg_that_lost_content_is_refused_wherever_it_was_cut(picture, option
     for length in (*range(100, len(data) - 16, 37), *markers):
         with pytest.raises(InvalidInputError, match="truncated"):
             open_photo(data[:length])
+
+
+@settings(max_examples=300)
+@given(
+    size=st.tuples(st.integers(1, 10), st.integers(1, 10)),
+    depth_and_colour=st.sampled_from([(1, 0), (16, 0), (8, 2), (4, 0), (8, 4), (16, 6)]),
+    interlaced=st.booleans(),
+    place=st.integers(0, 60),
+)
+def test_a_pngs_rows_are_judged_as_its_decoder_would(size, depth_and_colour, interlaced, place):
+    # It is a pixel like any other, unless it falls where a row names its filter.
+    pixels = bytes(place) + b"\x09" + bytes(1000)
+    data = png_of((*size, *depth_and_colour, interlaced), zlib.compress(pixels))
+    if has_every_row(data):
+        open_photo(data)
+    else:
+        with pytest.raises(InvalidInputError, match="damaged"):
+            open_photo(data)
 
 
 def test_a_png_with_huge_metadata_is_read(picture):

@@ -1,5 +1,6 @@
 """One service under a memory cap takes every costly request, and answers others meanwhile."""
 
+import resource
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
@@ -8,13 +9,13 @@ from tests.support import costly
 from tests.support.costly import MB
 from tests.support.server import Server, body_of
 
-# On resident memory, as a container's is. An rlimit would count the gigabyte of address space that
-# BLAS and the threads' stacks reserve and never touch.
 CAP = 1500 * MB
 EXPECTED = [
     {"bad_label"},
     {"busy", "request_timeout"},
     {"damaged_image"},
+    {"damaged_image"},
+    {"unknown_gallery", "unknown_measure", "unknown_person", "role_too_low"},
     {"reply_too_large"},
     {"invalid_field"},
     {"request_too_large"},
@@ -24,7 +25,18 @@ EXPECTED = [
     set(),
     {"headers_too_large"},
     {"ok"},
+    {"ok"},
 ]
+
+
+def cap_memory(server):
+    """From now on the kernel refuses it any allocation that could take it past the cap.
+
+    No rlimit is on resident memory. This one also counts what libraries and threads have reserved
+    and never touched, which is 700 MB or so, so it is set from what is in use now.
+    """
+    limit = costly.memory(server, "VmData") + CAP - costly.memory(server, "VmRSS")
+    resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (limit, limit))
 
 
 @pytest.mark.slow
@@ -32,6 +44,7 @@ def test_a_capped_service_takes_them_all_and_still_answers(tmp_path, weights_dir
     ada = portraits[0]
     with Server(tmp_path / "data", "--weights-dir", weights_dir) as server:
         server.ask("enroll", ada[0], person="Ada")
+        cap_memory(server)
         requests = costly.in_turn(server, server.new_key("identify")["key"], ada[0])
         for (name, send), expected in zip(requests.items(), EXPECTED, strict=True):
             before = costly.reset_peak(server)

@@ -13,11 +13,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
+from PIL import Image
+
 from faceodds import limits
-from tests.support.photos import as_base64
+from tests.support.photos import as_base64, encoded
 from tests.support.server import bearer, body_of
 
 MB = 10**6
+LARGEST = (12_000, 10_000)
 
 
 def memory(server, field="VmHWM"):
@@ -69,20 +72,30 @@ def code_from(connection):
     return found[1].decode()
 
 
-@cache
-def png(width, height, channels=3, *, truncated=False):
-    """Black, so that it takes a thousandth of its pixels' room."""
+def png_of(header, pixels):
+    """From the fields of its header, and its compressed pixels."""
 
     def chunk(kind, content):
         check = struct.pack(">I", zlib.crc32(kind + content))
         return struct.pack(">I", len(content)) + kind + content + check
 
-    packer, size = zlib.compressobj(), height * (1 + width * channels)
-    pieces = (packer.compress(bytes(min(MB, size - done))) for done in range(0, size, MB))
-    pixels = b"".join(pieces) + packer.flush()
-    header = struct.pack(">IIBBBBB", width, height, 8, {1: 0, 3: 2, 4: 6}[channels], 0, 0, 0)
-    whole = b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", pixels)
-    return whole[: len(whole) * 98 // 100] if truncated else whole + chunk(b"IEND", b"")
+    chunks = chunk(b"IHDR", struct.pack(">IIBBxxB", *header)), chunk(b"IDAT", pixels)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(chunks) + chunk(b"IEND", b"")
+
+
+@cache
+def png(width, height, channels=3, *, truncated=False, last_filter=0):
+    """Black, so that it takes a thousandth of its pixels' room. No filter is numbered over 4."""
+    packer, size = zlib.compressobj(), (height - 1) * (1 + width * channels)
+    pieces = [packer.compress(bytes(min(MB, size - done))) for done in range(0, size, MB)]
+    pieces += packer.compress(bytes([last_filter]) + bytes(width * channels)), packer.flush()
+    whole = png_of((width, height, 8, {1: 0, 3: 2, 4: 6}[channels], 0), b"".join(pieces))
+    return whole[: len(whole) * 98 // 100] if truncated else whole
+
+
+@cache
+def truncated_jpeg(size, *, progressive):
+    return encoded(Image.new("RGB", size), "JPEG", progressive=progressive)[:-100_000]
 
 
 def post(server, key, call, body):
@@ -111,6 +124,25 @@ def stalled_uploads(server, key, count):
 def damaged_batch(server, key, count=40):
     item = {"image": as_base64(png(4000, 3000, truncated=True))}
     return post(server, key, "identify/batch", {"items": [item] * count})
+
+
+def huge_damaged_batch(server, key):
+    photos = [png(*LARGEST, truncated=True), png(*LARGEST, last_filter=9)]
+    photos += [truncated_jpeg(LARGEST, progressive=one) for one in (False, True)]
+    return post(server, key, "identify/batch", {"items": [{"image": as_base64(p)} for p in photos]})
+
+
+def huge_photo(server, key, call="identify", **fields):
+    return post(server, key, call, {"image": as_base64(png(*LARGEST)), **fields})
+
+
+def huge_photo_in_vain(server, key):
+    return {
+        *huge_photo(server, key, gallery="nowhere"),
+        *huge_photo(server, key, measure="nothing"),
+        *huge_photo(server, key, "verify", person="Nobody"),
+        *huge_photo(server, key, "enroll", person="Ada"),
+    }
 
 
 def fill_with_bulky_people(server, gallery, photo, count):
@@ -188,6 +220,8 @@ def in_turn(server, key, photo):
         "A label of 80,000 combining marks": lambda: combining_label(server, key, photo),
         "256 uploads that stall": stall,
         "40 truncated 12-megapixel PNGs": lambda: damaged_batch(server, key),
+        "4 damaged 120-megapixel photos": lambda: huge_damaged_batch(server, key),
+        "A 120-megapixel PNG with wrong fields": lambda: huge_photo_in_vain(server, key),
         "A batch whose reply would be 660 MB": lambda: huge_reply(server, key, gallery, photo),
         "750,000 unknown JSON keys": lambda: unknown_keys(server, key, 750_000),
         "A million unknown JSON keys": lambda: unknown_keys(server, key),
@@ -197,4 +231,5 @@ def in_turn(server, key, photo):
         "Five batches whose caller leaves": abandon,
         "67 MB of headers": lambda: endless_headers(server),
         "Four 30-megapixel RGBA PNGs": lambda: large_photos(server, key),
+        "A sound 120-megapixel PNG": lambda: huge_photo(server, key),
     }

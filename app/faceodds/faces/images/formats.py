@@ -103,24 +103,24 @@ def _load(image: ImageFile) -> Image.Image:
     image.load()
     if image.mode.startswith(("I", "F")):
         # Pillow would clip deep grey to white. Sensors often fill only 10 to 14 of the 16 bits.
-        peak = max(float(_levels(strip).max()) for _, strip in _strips(image))
+        peak = max(float(_levels(strip).max()) for _, strip in strips_of(image))
         white = 1 if peak <= 1 else 2 ** max(8, int(peak).bit_length()) - 1
         grey = Image.new("L", image.size)
-        for corner, strip in _strips(image):
+        for corner, strip in strips_of(image):
             levels = (_levels(strip) * (255 / white)).round()
             grey.paste(Image.fromarray(levels.astype(np.uint8)), corner)
         return grey
     if image.has_transparency_data:
         # What lies under a transparent pixel is not part of the picture.
         backdrop = Image.new("RGB", image.size, "white")
-        for corner, strip in _strips(image):
+        for corner, strip in strips_of(image):
             layer = strip.convert("RGBA")
             backdrop.paste(layer, corner, layer)
         return backdrop
     return image if image.mode in ("L", "RGB") else image.convert("RGB")
 
 
-def _strips(image: Image.Image) -> Iterator[tuple[tuple[int, int], Image.Image]]:
+def strips_of(image: Image.Image) -> Iterator[tuple[tuple[int, int], Image.Image]]:
     """Each with its corner, so that a conversion needs no full-size copy on the way."""
     rows = _STRIP_PIXELS // image.width
     for top in range(0, image.height, rows):

@@ -10,13 +10,12 @@ from PIL import ExifTags, Image
 
 from faceodds.faces.face import Pixels, Points
 from faceodds.faces.images.formats import DamagedImageError, decode, read_header
-from faceodds.faces.images.png import stops_short
-from faceodds.faces.images.repair import repaired
+from faceodds.faces.images.repair import check_before_decoding, repaired
+
+_Edges = tuple[int, int, int, int]
 
 # A JPEG is first decoded at the smallest scale that leaves its long side this many pixels.
 _FIRST_DECODE_SIDE = 1000
-# A PNG is always decoded whole, so one this large is checked before its memory is taken.
-_LARGE_PNG_PIXELS = 25_000_000
 # A view may enlarge reduced pixels by this much before finer ones are decoded.
 _TOLERATED_ENLARGEMENT = 1.5
 # For each EXIF orientation, stored (x, y) from upright (x, y), both taken from the centre.
@@ -41,9 +40,7 @@ class Photo:
     def __init__(self, data: bytes) -> None:
         self._data = data
         header = read_header(data)
-        pixels = header.width * header.height
-        if header.format == "PNG" and pixels > _LARGE_PNG_PIXELS and stops_short(data, pixels):
-            raise DamagedImageError
+        check_before_decoding(data, header)
         self._is_jpeg = header.format == "JPEG"
         self._reduction = self._reduction_for(
             min(max(header.size) / _FIRST_DECODE_SIDE, min(header.size) / 8)
@@ -51,6 +48,8 @@ class Photo:
         full_size = header.size
         self._image = decode(header, self._reduction)
         self._array: Pixels | None = None
+        # The last reduction of the whole photo, and the photo's pixels to one of its own.
+        self._overview = self._image, self._reduction
         # Some decoders turn the picture themselves, and then drop the orientation tag.
         self._stored_size = full_size if self._is_jpeg else self._image.size
         (a, b), (c, d) = _ORIENTATIONS[_orientation(header)]
@@ -73,23 +72,23 @@ class Photo:
         """RGB (height, width, 3). `to_photo` (2, 3) takes the view's points to the photo's.
 
         Beyond the photo's edges it is black or, with `extend`, the nearest edge's colour.
-        A `rough` view makes do with the pixels decoded so far.
+        A `rough` view makes do with the pixels decoded, or reduced, so far.
         """
         (a, b, x), (c, d, y) = (self._to_stored[:, :2] @ to_photo).tolist()
         x, y = x + self._to_stored[0, 2], y + self._to_stored[1, 2]
         step = math.sqrt(abs(a * d - b * c))
         if not rough and self.is_rough_at(step):
             self._decode_for(step)
+        image, unit = self._overview
+        if not rough or unit > step * _TOLERATED_ENLARGEMENT:
+            image, unit = self._image, self._reduction
         # Averaging blocks first keeps the warp from skipping pixels.
-        block = max(1, int(step / self._reduction))
-        left, right = self._span(x, a * width, b * height, block, self._image.width)
-        top, bottom = self._span(y, c * width, d * height, block, self._image.height)
-        region = self._region(left, top, right, bottom, block)
-        shrink = self._reduction * block
-        x, y = (
-            x - left * self._reduction - (shrink - 1) / 2,
-            y - top * self._reduction - (shrink - 1) / 2,
-        )
+        block = max(1, int(step / unit))
+        left, right = _span(x / unit, a * width / unit, b * height / unit, block, image.width)
+        top, bottom = _span(y / unit, c * width / unit, d * height / unit, block, image.height)
+        region = self._region(image, unit, (left, top, right, bottom), block)
+        shrink = unit * block
+        x, y = x - left * unit - (shrink - 1) / 2, y - top * unit - (shrink - 1) / 2
         pixels = cv2.warpAffine(
             region,
             np.array([[a, b, x], [c, d, y]]) / shrink,
@@ -105,24 +104,20 @@ class Photo:
         """Whether a view with this many of the photo's pixels to one needs a finer decoding."""
         return self._reduction > max(1, step * _TOLERATED_ENLARGEMENT)
 
-    def _region(self, left: int, top: int, right: int, bottom: int, block: int) -> Pixels:
+    def _region(self, image: Image.Image, unit: int, box: _Edges, block: int) -> Pixels:
+        is_whole = box == (0, 0, *image.size)
         if block > 1:
-            return np.asarray(self._image.reduce(block, (left, top, right, bottom)))
+            reduced = image.reduce(block, box)
+            if is_whole:
+                self._overview = reduced, unit * block
+            return np.asarray(reduced)
+        if image is not self._image or (self._array is None and not is_whole):
+            return np.asarray(image.crop(box))
         # Copying out of Pillow is slow, so a copy of the whole, as a scan needs, is kept.
-        if self._array is None and (right - left, bottom - top) == self._image.size:
-            self._array = np.asarray(self._image)
         if self._array is None:
-            return np.asarray(self._image.crop((left, top, right, bottom)))
+            self._array = np.asarray(image)
+        left, top, right, bottom = box
         return self._array[top:bottom, left:right]
-
-    def _span(
-        self, start: float, across: float, down: float, block: int, side: int
-    ) -> tuple[int, int]:
-        """The decoded pixels along one axis that a view touches; never none."""
-        low = (start + min(across, 0) + min(down, 0)) / self._reduction - 2 * block
-        high = (start + max(across, 0) + max(down, 0)) / self._reduction + 2 * block
-        first = min(max(int(low), 0), side - 1)
-        return first, min(max(int(high) + 1, first + 1), side)
 
     def _reduction_for(self, step: float) -> int:
         return next((n for n in (8, 4, 2) if self._is_jpeg and n <= step), 1)
@@ -146,6 +141,14 @@ def check_header(data: bytes) -> None:
         read_header(data)
     except DamagedImageError:
         read_header(repaired(data))
+
+
+def _span(start: float, across: float, down: float, block: int, side: int) -> tuple[int, int]:
+    """The pixels along one axis that a view touches; never none."""
+    low = start + min(across, 0) + min(down, 0) - 2 * block
+    high = start + max(across, 0) + max(down, 0) + 2 * block
+    first = min(max(int(low), 0), side - 1)
+    return first, min(max(int(high) + 1, first + 1), side)
 
 
 def _orientation(image: Image.Image) -> int:
