@@ -9,11 +9,13 @@ import numpy as np
 import typer
 from PIL import Image
 
-from faceodds.faces.detectors.yunet.network import HINT_HEADS_FILE, STRIDES, YuNet
+from faceodds.faces.detectors.yunet.graph import STRIDES
+from faceodds.faces.detectors.yunet.network import HINT_HEADS_FILE, YuNet
 from faceodds.faces.detectors.yunet.rows import CENTRE, EXTENT, LIKELY, ODDS, SCORE
+from faceodds.faces.detectors.yunet.scan import LEAST_FACE
 from faceodds.faces.encoders.registry import YUNET
 from faceodds.faces.face import Box
-from faceodds.faces.images.exposure import brighten
+from faceodds.faces.images.exposure import brighten_scene
 from faceodds.faces.images.photo import open_photo
 from faceodds.faces.runtime.linear_maps import Linear
 from faceodds.faces.runtime.weights import read_weights
@@ -49,7 +51,7 @@ def main(data: Path, weights_dir: Path | None = None, seed: int = 0) -> None:
     kept = []
     for _ in range(_COLLAGES):
         picture, faces = _collage(yunet.tile.side, portraits, others, rng)
-        ((line,),) = yunet.tile.run([brighten(np.asarray(picture))])
+        ((line,),) = yunet.tile.run([brighten_scene(np.asarray(picture), LEAST_FACE)])
         rows = yunet.tile.rows(line)
         off = np.linalg.norm(rows[:, None, CENTRE] - faces[:, :2], axis=2) / faces[:, 2]
         scale = rows[:, EXTENT].max(axis=1, keepdims=True) / faces[:, 2]

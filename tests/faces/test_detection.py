@@ -78,6 +78,15 @@ def test_a_face_is_found_once_wherever_the_edge_of_a_tile_cuts_it(sface, people)
         assert_each_is_found_once(find(sface, canvas), placed)
 
 
+@pytest.mark.parametrize("level", [40, 255])
+def test_a_small_face_in_a_dark_room_is_found_whether_or_not_it_is_lit(sface, people, level):
+    for portrait, face in people:
+        canvas = Image.new("RGB", (560, 420), (4, 4, 4))
+        lit = ImageOps.autocontrast(portrait).point(lambda value: value * level // 255)
+        landmarks = place(canvas, lit, face, 44, (300, 200))
+        assert_each_is_found_once(find(sface, canvas), [landmarks])
+
+
 def test_min_face_size_reaches_22_pixels_beside_a_large_face(sface, people):
     canvas = Image.new("RGB", (1920, 1080), "grey")
     placed = [place(canvas, *people[0], 500, (400, 500))]

@@ -4,6 +4,7 @@ import math
 from typing import cast
 
 import cv2
+import numpy as np
 
 from faceodds.faces.face import Pixels
 
@@ -21,11 +22,29 @@ def brightness_of(mean: float, deviation: float) -> float:
 
 def brighten(pixels: Pixels, brightness: float | None = None) -> Pixels:
     """A well-lit picture comes back as it is. `brightness` defaults to the whole picture's."""
+    gain = _gain_for(pixels, brightness)
+    return pixels if gain <= 1 else cast(Pixels, cv2.convertScaleAbs(pixels, alpha=gain))
+
+
+def brighten_scene(pixels: Pixels, face_size: int) -> Pixels:
+    """As `brighten`, but less around what is lit: a lit face in a dark room would turn white."""
+    gain = _gain_for(pixels)
+    if gain <= 1:
+        return pixels
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    cells = [math.ceil(2 * side / face_size) for side in grey.shape[::-1]]
+    levels = cv2.resize(grey, cells, interpolation=cv2.INTER_AREA)
+    highlights = cv2.dilate(levels, np.ones((3, 3), np.uint8))
+    # The level that becomes white.
+    white = cv2.resize(np.maximum(highlights, round(255 / gain)), grey.shape[::-1])
+    return cast(Pixels, cv2.divide(pixels, cv2.cvtColor(white, cv2.COLOR_GRAY2RGB), scale=255))
+
+
+def _gain_for(pixels: Pixels, brightness: float | None = None) -> float:
     if brightness is None:
         mean, deviation = cv2.meanStdDev(pixels.reshape(len(pixels), -1)[::4])
         brightness = brightness_of(mean.item(), deviation.item())
-    gain = min(_WELL_LIT / math.exp(brightness), _MOST_GAIN)
-    return pixels if gain <= 1 else cast(Pixels, cv2.convertScaleAbs(pixels, alpha=gain))
+    return min(_WELL_LIT / math.exp(brightness), _MOST_GAIN)
 
 
 def restore(pixels: Pixels, middle: slice) -> Pixels:

@@ -81,7 +81,7 @@ def read_graph(onnx: bytes) -> Graph:
     return graph
 
 
-def take_pixels(graph: Graph, shape: tuple[int, int, int], *, bgr: bool = False) -> Graph:
+def take_pixels(graph: Graph, shape: tuple[int, int, int]) -> Graph:
     """A copy of a float NCHW graph that takes (n, height, width) RGB pixels as bytes."""
     openvino = import_openvino()
     count, height, width = shape
@@ -90,8 +90,6 @@ def take_pixels(graph: Graph, shape: tuple[int, int, int], *, bgr: bool = False)
     steps = openvino.preprocess.PrePostProcessor(graph)
     steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
     steps.input().model().set_layout(openvino.Layout("NCHW"))
-    if bgr:
-        steps.input().preprocess().reverse_channels()
     return steps.build()
 
 

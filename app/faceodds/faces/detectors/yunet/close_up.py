@@ -75,7 +75,7 @@ def turn_upright(yunet: YuNet, photo: Photo, guess: Detection) -> Detection | No
     (output,) = shape.run([np.stack(views)])
     seen = [
         to_detection(rows[rows[:, SCORE].argmax()], _frame(guess, shape.side, size, rolls[turn]))
-        for turn in (shape.best_scores(output) >= _POSSIBLE).nonzero()[0]
+        for turn in (shape.scores(output).max(axis=1) >= _POSSIBLE).nonzero()[0]
         if len(rows := _central(shape.rows(output[turn]), shape.side, size / 2))
     ]
     best = max(seen, key=lambda turned: turned.confidence, default=None)

@@ -42,7 +42,7 @@ class YuNetDetector:
         steps = scanner.steps_down_to(reach / LEAST_FACE)
         search.scan(scanner, steps)
         if not search.faces:
-            search.follow([replace(template_filling(photo.width, photo.height), confidence=LIKELY)])
+            search.look_at(replace(template_filling(photo.width, photo.height), confidence=LIKELY))
         # The faces found so far say whether a turned or a finer scan is worth making.
         if quarters := statistics.mode([*map(_quarters, search.faces), 0]):
             scanner = Scanner(self._yunet, photo, quarters)

@@ -5,16 +5,15 @@ from functools import partial
 
 import numpy as np
 
-from faceodds.faces.detectors.yunet.rows import EXTENT, GEOMETRY, SCORE
+from faceodds.faces.detectors.yunet.graph import STRIDES, rearranged
+from faceodds.faces.detectors.yunet.rows import EXTENT, GEOMETRY, SCORE, chance_of
 from faceodds.faces.face import Floats, Pixels, Points
 from faceodds.faces.runtime.linear_maps import SHIPPED_FOLDER, Linear, read_maps
-from faceodds.faces.runtime.network import Graph, Network, import_openvino, read_graph, take_pixels
+from faceodds.faces.runtime.network import Graph, Network, read_graph
 
 HINT_HEADS_FILE = SHIPPED_FOLDER / "hint_heads.npz"
-STRIDES = (8, 16, 32)
-# For each stride, two feature maps: the backbone's last, and the one that YuNet's own heads read.
-_FEATURE_MAPS = (("214", "256"), ("223", "246"), ("232", "236"))
-_POOLED_MAPS = ("214", "223", "236")
+# The graph gives two logits where a row has its score.
+_OWN_COLUMNS = GEOMETRY.stop + 1
 # Most faces that are turned, or too small to be seen, still score this much.
 _FAINTEST = 0.005
 
@@ -52,17 +51,19 @@ class Shape:
         pooled: bool = False,
     ) -> None:
         self.views, self.side = views, side
-        fixed = _join_outputs(
-            take_pixels(graph, (views, side, side), bgr=True), heads, pooled=pooled
-        )
-        self._columns = GEOMETRY.stop + (len(heads[0].bias) if heads else 0)
+        fixed = rearranged(graph, views, side, heads, pooled=pooled)
         self._network = Network(fixed, threads, full_precision=full_precision)
         cells = [
             np.mgrid[0:side:stride, 0:side:stride][::-1].reshape(2, -1).T for stride in STRIDES
         ]
-        self._strides = np.repeat(STRIDES, [len(some) for some in cells])[:, None]
+        counts = [len(some) for some in cells]
+        self._strides = np.repeat(STRIDES, counts)[:, None]
         self._origins = np.tile(np.concatenate(cells), 7)
         self._origins[:, 2:4] = 0  # The extent is no point.
+        self._own_length = sum(counts) * _OWN_COLUMNS
+        # The rest of each anchor's head: the weights of its log score, and the bias.
+        rest = [(head.weights[-1], head.bias) for head in heads]
+        self._rest_of_heads = np.repeat(rest, counts, axis=0) if heads else None
 
     def run(self, inputs: Iterable[Pixels]) -> list[Floats]:
         """An output for each input, with a line for each of its views."""
@@ -70,60 +71,28 @@ class Shape:
 
     def rows(self, line: Floats) -> Points:
         """What one view shows, in its own pixels."""
-        anchors = self._anchors(line)
-        hits = (anchors[:, SCORE] > _FAINTEST).nonzero()[0]
-        rows = anchors[hits].astype(np.float64)
+        scores = self.scores(line)
+        hits = (scores > _FAINTEST).nonzero()[0]
+        rows = self._anchors(line)[hits, 1:].astype(np.float64)
+        rows[:, SCORE] = scores[hits]
         rows[:, EXTENT] = np.exp(rows[:, EXTENT])
         rows[:, GEOMETRY] = rows[:, GEOMETRY] * self._strides[hits] + self._origins[hits]
-        return rows
+        if self._rest_of_heads is None:
+            return rows
+        sums = line[self._own_length :].reshape(len(scores), -1)[hits]
+        weights, bias = self._rest_of_heads[hits].swapaxes(0, 1)
+        return np.hstack([rows, sums + weights * np.log(rows[:, [SCORE]]) + bias])
 
-    def best_scores(self, output: Floats) -> Floats:
-        scores: Floats = self._anchors(output)[..., SCORE].max(axis=-1)
+    def scores(self, output: Floats) -> Points:
+        """For each anchor, the geometric mean of its two chances."""
+        anchors = self._anchors(output)
+        scores: Points = np.sqrt(chance_of(anchors[..., 0]) * chance_of(anchors[..., 1]))
         return scores
 
     def features(self, output: Floats) -> Floats:
         """The mean activations over the middle of the views, if they are `pooled`."""
-        features: Floats = output[:, len(self._strides) * self._columns :].mean(axis=0)
+        features: Floats = output[:, self._own_length :].mean(axis=0)
         return features
 
     def _anchors(self, output: Floats) -> Floats:
-        anchors = output[..., : len(self._strides) * self._columns]
-        return anchors.reshape(*output.shape[:-1], -1, self._columns)
-
-
-def _join_outputs(graph: Graph, heads: Sequence[Linear], *, pooled: bool) -> Graph:
-    """One output in place of twelve, each of which would cost a Python call."""
-    openvino = import_openvino()
-    ops = openvino.opset13
-    views = graph.input().shape[0]
-    tensors = {
-        name: out for node in graph.get_ops() for out in node.outputs() for name in out.names
-    }
-
-    def own(name: str, stride: int) -> Graph:
-        head = graph.output(f"{name}_{stride}").get_node().input_value(0)
-        return ops.reshape(head, [views, -1, head.shape[2]], False)
-
-    def anchors(level: int) -> Graph:
-        stride = STRIDES[level]
-        score = ops.sqrt(ops.multiply(own("cls", stride), own("obj", stride)))
-        columns = [score, own("bbox", stride), own("kps", stride)]
-        if heads:
-            weights, bias = heads[level]
-            kernels = np.split(np.ascontiguousarray(weights[:-1].T)[..., None, None], 2, axis=1)
-            first, second = (
-                ops.convolution(tensors[name], kernel.copy(), [1, 1], [0, 0], [0, 0], [1, 1])
-                for name, kernel in zip(_FEATURE_MAPS[level], kernels, strict=True)
-            )
-            flat = ops.reshape(ops.add(first, second), [views, len(bias), -1], False)
-            of_score = ops.multiply(ops.log(ops.clamp(score, _FAINTEST, 1)), weights[-1])
-            columns.append(ops.add(ops.transpose(flat, [0, 2, 1]), ops.add(of_score, bias)))
-        return ops.reshape(ops.concat(columns, 2), [views, -1], False)
-
-    def middle(name: str) -> Graph:
-        side = tensors[name].shape[2]
-        part = ops.slice(tensors[name], [side // 4] * 2, [side - side // 4] * 2, [1, 1], [2, 3])
-        return ops.reduce_mean(part, [2, 3])
-
-    parts = [*map(anchors, range(len(STRIDES))), *map(middle, _POOLED_MAPS if pooled else ())]
-    return openvino.Model([ops.concat(parts, 1)], graph.get_parameters())
+        return output[..., : self._own_length].reshape(*output.shape[:-1], -1, _OWN_COLUMNS)

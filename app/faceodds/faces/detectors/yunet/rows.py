@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from faceodds.faces.alignment import roll_of
-from faceodds.faces.face import Detection, Points
+from faceodds.faces.face import Detection, Floats, Points
 
 SCORE, CENTRE, EXTENT, LANDMARKS = 0, slice(1, 3), slice(3, 5), slice(5, 15)
 GEOMETRY = slice(1, 15)
@@ -18,6 +18,11 @@ LIKELY = 0.5
 _FRONTAL_EYE_GAP = (0.55, 0.8)
 _CLEAR_TILT = (math.radians(8), math.radians(16))
 _MOST_TILT = math.radians(35)
+
+
+def chance_of(log_odds: Floats | Points) -> Points:
+    chances: Points = (1 + np.tanh(log_odds / 2)) / 2
+    return chances
 
 
 def to_detection(row: Points, to_photo: Points) -> Detection:

@@ -12,9 +12,17 @@ import numpy as np
 
 from faceodds.faces.alignment import similarity
 from faceodds.faces.detectors.yunet.network import Shape, YuNet
-from faceodds.faces.detectors.yunet.rows import CENTRE, EXTENT, LIKELY, ODDS, SCORE, to_detection
+from faceodds.faces.detectors.yunet.rows import (
+    CENTRE,
+    EXTENT,
+    LIKELY,
+    ODDS,
+    SCORE,
+    chance_of,
+    to_detection,
+)
 from faceodds.faces.face import Detection, Pixels, Points
-from faceodds.faces.images.exposure import brighten
+from faceodds.faces.images.exposure import brighten_scene
 from faceodds.faces.images.photo import Photo
 
 # In a copy's pixels. An upright face between these sizes nearly always leaves a hint.
@@ -61,7 +69,8 @@ class Scanner:
         middle = complex(self._photo.width - 1, self._photo.height - 1) / 2
         turn = self._turn * step
         origin = middle - turn * complex(width - 1, height - 1) / 2
-        picture = brighten(self._photo.view(similarity(turn, origin), width, height))
+        view = self._photo.view(similarity(turn, origin), width, height)
+        picture = brighten_scene(view, LEAST_FACE)
         shape = self._shape_for(step)
         corners = [(x, y) for y in _starts(height, shape.side) for x in _starts(width, shape.side)]
         outputs = shape.run(_cut(picture, x, y, shape.side) for x, y in corners)
@@ -88,7 +97,7 @@ class Scanner:
 
 def _hints(rows: Points, to_photo: Points) -> list[Hint]:
     """The most promising of each cluster of rows: likely ones by score, faint ones by odds."""
-    chance = (1 + np.tanh(rows[:, ODDS] / 2)) / 2
+    chance = chance_of(rows[:, ODDS])
     promise = np.where(rows[:, SCORE] >= LIKELY, 1 + rows[:, SCORE], chance)
     rows, promise = rows[promise > _LEAST_CHANCE], promise[promise > _LEAST_CHANCE]
     boxes = np.hstack([rows[:, CENTRE] - rows[:, EXTENT] / 2, rows[:, EXTENT]])

@@ -10,10 +10,8 @@ from faceodds.faces.images.photo import Photo
 from faceodds.faces.pipeline import rank
 from faceodds.limits import MAX_FACES_PER_PHOTO
 
-# How many faint hints in a row may come to nothing. Twice as many while no face is known.
-_PATIENCE = 4
-# Beside a known face, only the best two are followed with less.
-_LEAST_CHANCE_OF_ANOTHER = 0.2
+# A hint gets a look while fewer in a row have come to nothing than its promise times this.
+_PATIENCE, _PATIENCE_BESIDE_A_FACE = 24, 8
 # Below this size no face is usable, and a blur of a few pixels may pass for one.
 _SMALLEST_FACE = 16
 
@@ -37,24 +35,26 @@ class Search:
         faint: list[Hint] = []
         for step in steps:
             hints = scanner.scan(step)
-            self.follow(_best_first(hint for hint in hints if hint.is_likely))
+            self._follow(hint for hint in hints if hint.is_likely)
             faint += (hint for hint in hints if not hint.is_likely)
             # A turned face has to be twice as large to leave a hint.
             if not self.wants(2 * LEAST_FACE * step):
                 break
-        if self.faces:
-            faint.sort(key=lambda hint: -hint.promise)
-            faint[2:] = (hint for hint in faint[2:] if hint.promise >= _LEAST_CHANCE_OF_ANOTHER)
-        self.follow(_best_first(faint), _PATIENCE)
+        self._follow(faint)
 
-    def follow(self, guesses: Iterable[Detection], patience: int = 3 * _PATIENCE) -> None:
+    def look_at(self, guess: Detection) -> bool:
+        """Whether it gave a new face, or a better box for one."""
+        face = self._examine(guess)
+        return face is not None and self._add(face)
+
+    def _follow(self, hints: Iterable[Hint]) -> None:
         misses: list[Detection] = []
-        for guess in guesses:
-            if len(misses) >= patience * (1 if self.faces else 2):
+        for hint in sorted(hints, key=lambda hint: -hint.promise):
+            if len(misses) >= hint.promise * (_PATIENCE_BESIDE_A_FACE if self.faces else _PATIENCE):
                 return
+            guess = hint.guess()
             if self._is_worth_a_look(guess) and not any(_repeats(guess, miss) for miss in misses):
-                face = self._examine(guess)
-                misses = [] if face and self._add(face) else [*misses, guess]
+                misses = [] if self.look_at(guess) else [*misses, guess]
 
     def wants(self, size: float) -> bool:
         """Whether one more face, of up to this size, could change the answer."""
@@ -88,10 +88,6 @@ class Search:
 
     def _off_centre(self, face: Detection) -> float:
         return math.hypot(face.x - self._photo.width / 2, face.y - self._photo.height / 2)
-
-
-def _best_first(hints: Iterable[Hint]) -> Iterable[Detection]:
-    return (hint.guess() for hint in sorted(hints, key=lambda hint: -hint.promise))
 
 
 def _repeats(guess: Detection, other: Detection) -> bool:
