@@ -6,7 +6,7 @@ COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY app app
 COPY model model
 RUN python3 -m venv /opt/faceodds \
-    && /opt/faceodds/bin/pip install --no-cache-dir --constraint constraints.txt ".[postgres]"
+    && /opt/faceodds/bin/pip install --no-cache-dir --constraint constraints.txt ".[postgres,video]"
 # The build fails without the sface weights, unless MODEL is builtin.
 ARG MODEL=sface
 # A mirror of the Hugging Face hub, if you use one.

@@ -1,5 +1,6 @@
 # One container on SQLite:      docker compose up
 # Two replicas on PostgreSQL:   POSTGRES_PASSWORD=... docker compose --profile replicas up proxy
+# With a camera:                CAMERA_KEY=... FACEODDS_SOURCE=... docker compose --profile camera up
 
 x-faceodds: &faceodds
   build:
@@ -33,6 +34,25 @@ services:
       FACEODDS_API_KEY: ${FACEODDS_API_KEY:-}
     ports: ["127.0.0.1:8000:8000"]
     volumes: ["data:/data"]
+
+  # docs/guides/cameras.md has the steps. For a second camera, copy it under another name.
+  camera:
+    <<: *faceodds
+    profiles: [camera]
+    command: [watch, --name, "${CAMERA_NAME:-Front door}"]
+    environment:
+      FACEODDS_URL: http://faceodds:8000
+      FACEODDS_API_KEY: ${CAMERA_KEY:-}
+      FACEODDS_SOURCE: ${FACEODDS_SOURCE:-}
+      FACEODDS_MQTT: ${FACEODDS_MQTT:-}
+      FACEODDS_WEBHOOK: ${FACEODDS_WEBHOOK:-}
+      FACEODDS_WEBHOOK_SECRET: ${FACEODDS_WEBHOOK_SECRET:-}
+    # The image's check asks a service, and this container runs none.
+    healthcheck:
+      disable: true
+    depends_on:
+      faceodds:
+        condition: service_healthy
 
   replica-1: *replica
   replica-2: *replica

@@ -49,6 +49,9 @@ def watch(
     snapshots: Annotated[
         bool, typer.Option("--snapshots", help="Send the face's picture with webhooks and MQTT.")
     ] = False,
+    keep: Annotated[
+        bool, typer.Option("--keep", help="Store each visit's best face as a sighting.")
+    ] = False,
     gap: Annotated[
         float, typer.Option(min=0, max=3600, help="Seconds out of sight that end a visit.")
     ] = 2,
@@ -93,6 +96,10 @@ def watch(
             sinks.append(sink)
             stack.callback(lambda: lost.append(sink.close()))
 
+        if keep:
+            from faceodds.video.keeper import Keeper
+
+            add(Keeper(client, warn))
         if webhook:
             from faceodds.video.webhook import SECRET_VARIABLE, Webhook, kept_secret
 

@@ -19,7 +19,6 @@ from faceodds.video.source import origin_of
 
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
 _REPLY_SECONDS, _LONGEST_PAUSE = 10, 5
-_MOST_WAITING = 1000
 
 
 class Broker(Sink):
@@ -36,7 +35,7 @@ class Broker(Sink):
         self._first_answer: Future[ReasonCode] = Future()
         self._client = Client(CallbackAPIVersion.VERSION2, f"faceodds{secrets.token_hex(6)}")
         self._connect(url)
-        self._outbox = Outbox(self._publish, say, _MOST_WAITING)
+        self._outbox = Outbox(self._publish, say)
 
     def send(self, event: Event) -> None:
         (self._present.discard if event.is_final else self._present.add)(event.visit_id)

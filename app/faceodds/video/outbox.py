@@ -23,7 +23,7 @@ class Outbox(Generic[Item]):
     """
 
     def __init__(
-        self, deliver: Callable[[Item], None], say: Callable[[str], None], room: int
+        self, deliver: Callable[[Item], None], say: Callable[[str], None], room: int = 1000
     ) -> None:
         self._deliver, self._say, self._room = deliver, say, room
         self._items: deque[Item] = deque()

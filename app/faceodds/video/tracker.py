@@ -13,9 +13,10 @@ from faceodds_model.model import Model
 from faceodds_model.pooling import likeness
 from faceodds_model.vectors import Doubles, Floats
 
-# The z-score that a face needs to go on with a visit: near to where that was, and anywhere.
+# The z-score that a face needs to go on with a visit: where that was a moment ago, and otherwise.
 _NEAR_Z, _FAR_Z = 2.7, 3.7
 _NEAR_DISTANCE = 1.5
+_SOUGHT_SECONDS = 2
 # Glimpses that make a new track a visit. It takes more while it may be an earlier visit's face.
 _FEWEST_GLIMPSES, _GLIMPSES_IN_DOUBT = 2, 6
 
@@ -35,14 +36,17 @@ class Tracker:
         self.visits: list[Visit] = []
         self._model, self._gap = model, gap
         self._tracks: list[_Track] = []
+        self._now = 0.0
 
     @property
     def expected(self) -> list[Spot]:
-        return [visit.expected for visit in self._everyone]
+        """Where to look next. Somebody who has been gone for long could be anywhere."""
+        lately = self._now - _SOUGHT_SECONDS
+        return [visit.expected for visit in self._everyone if visit.end >= lately]
 
     def update(self, time: float, glimpses: list[Glimpse]) -> list[Visit]:
         """Gives the visits that have ended."""
-        everyone = self._everyone
+        everyone, self._now = self._everyone, time
         owners = self._assign(glimpses, everyone)
         missed = [visit for visit in everyone if visit not in owners.values()]
         for visit in missed:
@@ -76,7 +80,7 @@ class Tracker:
         latest = frames_of(self._model, [visit.latest for visit in visits]).templates
         pooled = np.array([visit.frames.template for visit in visits])
         z = np.maximum(*(likeness(self._model, templates, own) for own in (latest, pooled)))
-        near = [[_is_near(spot, visit) for visit in visits] for spot in spots]
+        near = [[visit.in_view and _is_near(spot, visit) for visit in visits] for spot in spots]
         return z - np.where(near, _NEAR_Z, _FAR_Z)
 
     def _settle(self, track: _Track, time: float) -> bool:

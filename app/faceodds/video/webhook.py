@@ -28,7 +28,6 @@ from faceodds.video.source import origin_of
 SECRET_VARIABLE = "FACEODDS_WEBHOOK_SECRET"
 _SECRET_PREFIX = "whsec_"
 _TIMEOUT_SECONDS = 10
-_MOST_WAITING = 1000
 
 
 class Webhook(Sink):
@@ -39,7 +38,7 @@ class Webhook(Sink):
         self._key, self._snapshots = _key_of(secret), snapshots
         direct = httpx.HTTPTransport() if is_this_machine(self._url.host) else None
         self._http = httpx.Client(timeout=_TIMEOUT_SECONDS, transport=direct)
-        self._outbox = Outbox(self._post, say, _MOST_WAITING)
+        self._outbox = Outbox(self._post, say)
 
     def send(self, event: Event) -> None:
         fields = event.model_dump(mode="json")
