@@ -10,15 +10,18 @@ from functools import cached_property
 import numpy as np
 
 from faceodds_model.clusters import clusters_of
-from faceodds_model.decision import Cohort, pair_rates
+from faceodds_model.decision import RATE_PER_PERSON, Cohort, pair_rates
 from faceodds_model.measures.measure import DEFAULT_MEASURE
 from faceodds_model.model import Model
+from faceodds_model.normalisation import same_person_z
 from faceodds_model.vectors import Doubles, Floats, Integers, lengths
 
 # A frame that is only just usable has a quality of 0, and still tells something.
 _LEAST_WEIGHT = 0.1
-# Somebody else's frames bear a name out at most this often.
-_SUPPORT_RATE = 0.01
+# How far a z-score may fall below that of a typical frame and its nearest.
+_LEEWAY = 3.0
+# Half of the frames bear a name out at this many times the rate that all of them had to reach.
+_SUPPORT_FACTOR = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,25 +65,42 @@ class Frames:
         cues = self._weights @ self.cues
         return np.asarray(self.model.project(self.embedding[None], cues[None])[0])
 
+    @cached_property
+    def least_likeness(self) -> float:
+        """The z-score below which a face is not the one in these frames.
+
+        The more alike they are among themselves, the more is asked: one camera's frames of one
+        moment are far closer than two photos, and so are its strangers.
+        """
+        calibration = self.model.calibration[DEFAULT_MEASURE]
+        others = np.where(np.eye(len(self), dtype=bool), -np.inf, self._likeness)
+        usual = float(np.median(others.max(axis=1)))
+        return min(max(usual - _LEEWAY, calibration.lowest_genuine), same_person_z(calibration))
+
     def largest_group(self) -> Integers:
         """The rows of the face that most frames show."""
-        z = likeness(self.model, self.templates, self.templates)
-        groups = clusters_of(z - self.model.calibration[DEFAULT_MEASURE].lowest_genuine)
+        groups = clusters_of(self._likeness - self.least_likeness)
         return np.flatnonzero(groups == np.bincount(groups).argmax())
 
     def is_mostly(self, rows: Integers) -> bool:
         return 2 * len(rows) > len(self)
 
-    def bear_out(self, measure: str, reference: Floats, cohort: Cohort | None) -> bool:
+    def bear_out(
+        self, measure: str, reference: Floats, cohort: Cohort | None, rate: float = 0
+    ) -> bool:
         """Whether even the half of the frames that are least like this face are like it.
 
         It catches a second person where the frames are too poor, or the model too weak, for
-        `largest_group` to tell the two apart.
+        `largest_group` to tell the two apart. `rate` is the FMR allowed, if over the default.
         """
         scores = self.model.measures[measure].score(self.templates, reference[None])[:, 0]
         doubters = self.take(np.argsort(scores)[: (len(self) + 1) // 2])
         rates = pair_rates(self.model, measure, doubters.template[None], reference[None], cohort)
-        return bool(rates[0] <= _SUPPORT_RATE)
+        return bool(rates[0] <= _SUPPORT_FACTOR * max(rate, RATE_PER_PERSON))
+
+    @cached_property
+    def _likeness(self) -> Doubles:
+        return likeness(self.model, self.templates, self.templates)
 
     @cached_property
     def _weights(self) -> Doubles:

@@ -1,7 +1,9 @@
 import wave
+from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from tests.support.videos import Walk, scene, write_frames, write_video
 from tests.video.conftest import ENROLLED
@@ -92,6 +94,24 @@ def test_a_file_cut_short_gives_its_events_and_then_an_error(watch, portraits, t
     run, events = watch(video)
     assert (run.status, who(events)) == (3, [("known", "1")])
     assert "cut short" in run.err
+
+
+@thorough
+def test_a_gif_is_watched_whole_or_reported_cut(watch, portraits, tmp_path):
+    first, *rest = (Image.fromarray(scene([Walk(portraits[1][1], 0, 1)], n / 5)) for n in range(5))
+    first.save(gif := tmp_path / "door.gif", save_all=True, append_images=rest, duration=200)
+    assert watch(gif)[0].status == 0
+    gif.write_bytes(gif.read_bytes()[:-100])
+    run, events = watch(gif)
+    assert (run.status, who(events)) == (3, [("known", "1")])
+
+
+@thorough
+def test_time_goes_on_where_joined_recordings_start_afresh(watch, portraits, tmp_path):
+    parts = [write_video(tmp_path / f"{n}.ts", [Walk(portraits[n][1], 0, 2)], 2) for n in (1, 2)]
+    (joined := tmp_path / "joined.ts").write_bytes(b"".join(map(Path.read_bytes, parts)))
+    first, second = watch(joined)[1]
+    assert first["end"] <= second["start"] < second["end"]
 
 
 def test_what_is_no_video_gets_a_clear_error(watch, portraits, tmp_path):

@@ -80,6 +80,7 @@ def test_a_doorbells_day(server, club, portraits, tmp_path):
     arrived, known, *_ = watch.events
     assert (arrived["person"], arrived["visit_id"]) == (known["person"], known["visit_id"])
     assert known["person"] == "1"
+    assert [event["first"] for event in watch.events] == [True, False, True, False]
     assert [json.loads(request.body) for request in hook.requests] == watch.events
     assert json.loads(heard["faceodds/door/event"][-1])["event"] == "unknown"
     assert "homeassistant/event/faceodds_door/visit/config" in heard

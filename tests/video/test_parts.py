@@ -17,6 +17,7 @@ from faceodds.video.motion import Motion
 from faceodds.video.outbox import Outbox
 from faceodds.video.source import parse_source
 from faceodds.video.visit import Visit, frames_of
+from faceodds_model.pooling import likeness
 from tests.support.videos import backdrop
 from tests.video.conftest import ENROLLED
 
@@ -89,6 +90,17 @@ def test_a_name_is_borne_out_only_by_most_of_the_frames(model, sface_pipeline, p
     template = frames_of(model, [reference]).template
     assert frames_of(model, own).bear_out("optimal", template, None)
     assert not frames_of(model, own + other).bear_out("optimal", template, None)
+
+
+def test_the_closest_two_strangers_are_not_pooled_as_one(model, sface_pipeline, portraits):
+    """Two photos of theirs could pass for one person, but not beside each one's own next frame."""
+    seen = [glimpse_of(sface_pipeline, photos[n]) for photos in portraits for n in (0, 1)]
+    templates = frames_of(model, seen).templates
+    people = np.arange(len(seen)) // 2
+    z = np.where(people[:, None] == people, -np.inf, likeness(model, templates, templates))
+    one, other = np.unravel_index(z.argmax(), z.shape)
+    assert z.max() > model.calibration["optimal"].lowest_genuine
+    assert len(frames_of(model, [seen[one]] * 2 + [seen[other]] * 2).largest_group()) == 2
 
 
 def test_a_full_outbox_loses_the_oldest_and_says_so():

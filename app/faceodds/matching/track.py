@@ -87,7 +87,10 @@ def _search(
     def judged(found: Search) -> Search:
         is_one_face = track.is_mostly(rows)
         if is_one_face and found.ranking.matches.any():
-            is_one_face = pooled.bear_out(call.measure, found.closest[0], gallery.index.cohort)
+            rate = found.ranking.max_false_match_rate / max(gallery.index.people, 1)
+            is_one_face = pooled.bear_out(
+                call.measure, found.closest[0], gallery.index.cohort, rate
+            )
         return replace(
             found,
             seen=best.seen,

@@ -19,8 +19,8 @@ from faceodds.video.source import Source
 LOOK_SECONDS = 0.2
 
 _SILENCE_SECONDS = 10
-# A file may end this much before its header says.
-_TOLERATED_SECONDS = 0.5
+# A file may end before its header says by the lesser of these.
+_TOLERATED_SECONDS, _TOLERATED_SHARE = 0.5, 0.03
 # FFmpeg would draw a text file as a video.
 _TEXT_CODECS = ("ansi", "bintext", "xbin", "idf")
 _REFUSALS = (
@@ -90,6 +90,7 @@ class Video:
         has_end = self._container.duration and self._container.size
         self.is_live = source.kind == "camera" or (source.kind == "stream" and not has_end)
         self._reached = 0.0  # by any stream's packets, in seconds from the start
+        self._packets = 0
         self._damaged_at: float | None = None
 
     def __enter__(self) -> Self:
@@ -106,16 +107,24 @@ class Video:
             decoder.skip_frame = "NONREF"  # Enough are left, and no other frame needs these.
         if not self.is_live:
             decoder.thread_type = "AUTO"  # It would hold a live picture back by a few frames.
-        start, time, count = (self._container.start_time or 0) / av.time_base, -1 / rate, 0
+        start = origin = (self._container.start_time or 0) / av.time_base
+        time, count = 0.0, 0
         for picture in self._pictures(start):
-            time = time + 1 / rate if picture.pts is None else picture.time - start
+            # A bare stream of H.264 has no times, and those of joined recordings start afresh.
+            if picture.pts is None:
+                time = self._packets / float(self._stream.guessed_rate or rate)
+            else:
+                if picture.time - origin < time - 1:
+                    origin = picture.time - time
+                time = max(time, picture.time - origin)
             count += 1
-            yield Frame(max(time, 0), picture, painter)
+            yield Frame(time, picture, painter)
         if not self.is_live:
-            self._check_whole(count, rate)
+            self._check_whole(count, rate, start)
 
     def _pictures(self, start: float) -> Iterator[av.VideoFrame]:
         has_begun = False  # A recording may begin between two key frames.
+        last = None
         try:
             for packet in self._container.demux():
                 if packet.pts is not None and packet.time_base:
@@ -123,23 +132,31 @@ class Video:
                     self._reached = max(self._reached, end - start)
                 if packet.stream.index != self._stream.index:
                     continue
+                self._packets += 1
                 try:
-                    pictures, is_damaged = self._stream.decode(packet), packet.is_corrupt
+                    pictures = self._stream.decode(packet)
+                    is_damaged = packet.is_corrupt or any(one.is_corrupt for one in pictures)
                 except av.FFmpegError:
                     pictures, is_damaged = [], True
                 if is_damaged and has_begun and self._damaged_at is None:
                     self._damaged_at = self._reached
                 has_begun = has_begun or bool(pictures)
+                last = packet if packet.size else last
                 yield from pictures
+            # A GIF states no length, but ends in a mark.
+            if last and self._container.format.name == "gif" and not bytes(last).endswith(b";"):
+                raise self._cut_short()
         except av.FFmpegError as error:
             if self.is_live:
                 raise self._cannot_open(error) from None
             raise self._cut_short() from None
 
-    def _check_whole(self, pictures: int, rate: float) -> None:
+    def _check_whole(self, pictures: int, rate: float, start: float) -> None:
         name = self._source.name
         declared = max((self._container.duration or 0) / av.time_base, self._stream.frames / rate)
-        if self._reached and self._reached < declared - _TOLERATED_SECONDS - 1 / rate:
+        slack = 1 / rate + min(_TOLERATED_SECONDS, _TOLERATED_SHARE * declared)
+        # Some formats count their duration from 0, and others from their first packet.
+        if self._reached and self._reached + max(start, 0) < declared - slack:
             raise self._cut_short()
         if not pictures:
             raise InvalidInputError("no_picture", f"{name} has no picture that can be decoded.")

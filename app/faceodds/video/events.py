@@ -26,6 +26,8 @@ class Event(Record):
     person_id: str | None
     reason: Reason | None
     visit_id: str
+    first: bool
+    """No earlier event has told of this visit."""
     seen_at: datetime | None
     """When a live visit began."""
     crop: bytes = Field(exclude=True, repr=False)

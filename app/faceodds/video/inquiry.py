@@ -60,7 +60,8 @@ class Inquiry:
         self._weight_asked, self._has_waited = 0.0, False
         self._asked, self._unspent = 0, 1.0
         self._reply: TrackIdentification | None = None
-        self._share, self._crop, self._said_waiting = 1.0, b"", False
+        self._share, self._crop = 1.0, b""
+        self._told: list[Kind] = []
 
     def is_due(self, visit: Visit) -> bool:
         """Whether to ask now, while the person is still there."""
@@ -84,8 +85,7 @@ class Inquiry:
         if self._is_named:
             return None if was_named else self._event("arrived", question)
         has_waited = question.end - question.start >= _WAITING_SECONDS
-        if is_usable and has_waited and not self._said_waiting:
-            self._said_waiting = True
+        if is_usable and has_waited and not self._told:
             return self._event("waiting", question)
         return None
 
@@ -109,6 +109,7 @@ class Inquiry:
         self._crop = crops[reply.best_frame if reply else 0]
 
     def _event(self, kind: Kind, question: Question) -> Event:
+        self._told.append(kind)
         reply, began = self._reply, self._desk.began
         match = reply.match if reply else None
         rate = reply.candidates[0].false_match_rate if reply and reply.candidates else None
@@ -122,6 +123,7 @@ class Inquiry:
             person_id=match.person_id if match else None,
             reason=reply.reason if reply else "poor_quality",
             visit_id=question.visit_id,
+            first=len(self._told) == 1,
             seen_at=began + timedelta(seconds=question.start) if began else None,
             crop=self._crop,
         )

@@ -13,8 +13,8 @@ from faceodds_model.model import Model
 from faceodds_model.pooling import likeness
 from faceodds_model.vectors import Doubles, Floats
 
-# The z-score that a face needs to go on with a visit: where that was a moment ago, and otherwise.
-_NEAR_Z, _FAR_Z = 2.7, 3.7
+# To go on with a visit a face needs this z-score, even if the visit's own frames ask for less.
+_LEAST_Z = 2.7
 _NEAR_DISTANCE = 1.5
 _SOUGHT_SECONDS = 2
 # Glimpses that make a new track a visit. It takes more while it may be an earlier visit's face.
@@ -70,24 +70,22 @@ class Tracker:
     def _assign(self, glimpses: list[Glimpse], visits: list[Visit]) -> dict[Glimpse, Visit]:
         if not glimpses or not visits:
             return {}
-        spots = [glimpse.spot for glimpse in glimpses]
-        leads = self._leads(frames_of(self._model, glimpses).templates, spots, visits)
+        leads = self._leads(frames_of(self._model, glimpses).templates, visits)
         pairs = zip(*linear_sum_assignment(np.maximum(leads, 0), maximize=True), strict=True)
         return {glimpses[row]: visits[column] for row, column in pairs if leads[row, column] > 0}
 
-    def _leads(self, templates: Floats, spots: list[Spot], visits: list[Visit]) -> Doubles:
+    def _leads(self, templates: Floats, visits: list[Visit]) -> Doubles:
         """By how much each face is like enough to each visit's latest frame, or to its best."""
         latest = frames_of(self._model, [visit.latest for visit in visits]).templates
         pooled = np.array([visit.frames.template for visit in visits])
         z = np.maximum(*(likeness(self._model, templates, own) for own in (latest, pooled)))
-        near = [[visit.in_view and _is_near(spot, visit) for visit in visits] for spot in spots]
-        return z - np.where(near, _NEAR_Z, _FAR_Z)
+        return z - np.maximum([visit.frames.least_likeness for visit in visits], _LEAST_Z)
 
     def _settle(self, track: _Track, time: float) -> bool:
         """Whether its probation is over: it has joined a visit, become one, or come to nothing."""
         new, earlier = track.visit, self._earlier(track)
         if earlier and new.in_view:
-            (leads,) = self._leads(new.frames.template[None], [new.latest.spot], earlier)
+            (leads,) = self._leads(new.frames.template[None], earlier)
             if leads.max() > 0:
                 earlier[leads.argmax()].absorb(new)
                 return True

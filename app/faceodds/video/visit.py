@@ -18,6 +18,7 @@ class Visit:
         self.glimpses = 1
         self.in_view = True
         self._model, self._best, self._step = model, [first], 0j
+        self.frames = frames_of(model, self._best)
 
     @property
     def end(self) -> float:
@@ -34,10 +35,6 @@ class Visit:
         least = self._best[0].quality.score / 2
         return [glimpse for glimpse in self._best if glimpse.quality.score >= least]
 
-    @property
-    def frames(self) -> Frames:
-        return frames_of(self._model, self._best)
-
     def add(self, glimpse: Glimpse) -> None:
         self._step = glimpse.spot.centre - self.latest.spot.centre if self.in_view else 0j
         self._go_on_to(glimpse, [glimpse], 1)
@@ -52,7 +49,9 @@ class Visit:
         ranked = sorted(
             self._best + candidates, key=lambda one: (not one.quality.usable, -one.quality.score)
         )
-        self._best = ranked[:MAX_TRACK_FRAMES]
+        if ranked[:MAX_TRACK_FRAMES] != self._best:
+            self._best = ranked[:MAX_TRACK_FRAMES]
+            self.frames = frames_of(self._model, self._best)
 
 
 def frames_of(model: Model, glimpses: list[Glimpse]) -> Frames:
