@@ -4,11 +4,13 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from faceodds.archive.arrival import Import
 from faceodds.archive.container import MANIFEST, reading_archive
-from faceodds.archive.crop_encoder import CropEncoder, UnmovableFacesError
+from faceodds.archive.crop_encoder import CropEncoder
 from faceodds.archive.export import export_gallery
-from faceodds.archive.importing import Import, import_gallery
+from faceodds.archive.importing import import_gallery
 from faceodds.archive.parts import ExportManifest
+from faceodds.archive.unmovable import UnmovableError
 from faceodds.engine.gallery_cache import GalleryCache
 from faceodds.errors import ConflictError, InvalidInputError, UnavailableError
 from faceodds.records import AuditFilter, Paging
@@ -124,14 +126,14 @@ def test_another_encoders_faces_come_in_only_from_their_crops(
         face_ids = [list(kept.faces) for kept in contents_of(old)["default"].values()]
     crops = CropEncoder(sface, weights_dir)
     with closing(open_database(sqlite_settings)) as database:
-        with pytest.raises(UnmovableFacesError) as refusal:
+        with pytest.raises(UnmovableError) as refusal:
             import_file(database, file, "default", sface, crops=crops)
-        assert [(face.person, face.face_id) for face in refusal.value.faces] == [
+        assert [(face.person, face.face_id) for face in refusal.value.unmovable.faces] == [
             ("Bob", face_ids[1][0])
         ]
         assert contents_of(database) == {"default": {}}
         dropped = import_file(database, file, "default", sface, crops=crops, drop=True)
-        assert dropped == refusal.value.faces
+        assert dropped == refusal.value.unmovable
         moved = [list(kept.faces) for kept in contents_of(database)["default"].values()]
         assert moved == [face_ids[0], face_ids[1][1:]]
         assert GalleryCache(database, sface.model).galleries["default"].index.faces == 3

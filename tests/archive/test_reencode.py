@@ -5,8 +5,8 @@ from functools import partial
 import pytest
 from sqlalchemy import select
 
-from faceodds.archive.crop_encoder import UnmovableFacesError
 from faceodds.archive.reencode import reencode
+from faceodds.archive.unmovable import UnmovableError
 from faceodds.engine.gallery_cache import GalleryCache
 from faceodds.engine.models import adopt_model, choose_model
 from faceodds.errors import ConflictError, SetupError, UnavailableError
@@ -77,16 +77,16 @@ def test_faces_that_cannot_move_are_named_and_dropped_only_on_request(
     no_crop, damaged = NewFace(bob[0].embedding), replace(cy[0], crop=cy[0].crop[:50])
     enroll(database, builtin, {"Ada": ada[:1], "Bob": [no_crop, bob[1]], "Cy": [damaged]})
     before = faces_in(database)
-    with pytest.raises(UnmovableFacesError) as refusal:
+    with pytest.raises(UnmovableError) as refusal:
         to_sface(unwatched)
-    named = refusal.value.faces
+    named = refusal.value.unmovable.faces
     assert [(face.person, face.reason) for face in named] == [
         ("Bob", "it has no crop"),
         ("Cy", "its crop is damaged"),
     ]
     assert faces_in(database) == before
 
-    assert to_sface(unwatched, drop_unmovable=True).dropped == named
+    assert to_sface(unwatched, drop_unmovable=True).dropped.faces == named
     gone = before.keys() - faces_in(database).keys()
     assert {face_id for _, face_id in gone} == {face.face_id for face in named}
     assert len(contents_of(database)["default"]) == 3
@@ -102,7 +102,7 @@ def test_a_face_enrolled_at_the_last_moment_moves_too(database, to_sface, builti
             enroll(database, builtin, {"Bob": late.pop("Bob")})
 
     done = to_sface(enroll_late, drop_unmovable=True)
-    assert (done.faces, done.dropped) == (2, [])
+    assert (done.faces, done.dropped.faces) == (2, [])
 
 
 @pytest.mark.parametrize("settings", ["sqlite"], indirect=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from faceodds.archive.container import MANIFEST, ArchiveWriter, writing_archive
-from faceodds.archive.galleries import write_gallery
+from faceodds.archive.galleries import work_in, write_gallery
 from faceodds.archive.parts import FORMAT_VERSION, AuditPart, BackupManifest, KeyPart
 from faceodds.engine.models import read_model
 from faceodds.errors import SetupError, StorageFullError
@@ -35,7 +35,7 @@ def back_up(
             reference = stored.model and (model or stored.model)
             fingerprint = _write_model(archive, reference, stored.encoder)
             rows = all_galleries(connection)
-            advance = counting(on_progress, "Backing up people", sum(row.people for row in rows))
+            advance = counting(on_progress, "Backing up", work_in(rows))
             manifest = BackupManifest(
                 faceodds="backup",
                 format_version=FORMAT_VERSION,

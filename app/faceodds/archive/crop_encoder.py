@@ -1,36 +1,16 @@
-"""Faces encoded anew from their crops, and the report on those that cannot be."""
+"""Faces encoded anew from their crops."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
 from faceodds.engine.models import ModelSource, pipeline_for
-from faceodds.errors import ConflictError, InvalidInputError
+from faceodds.errors import InvalidInputError
 from faceodds.process.cores import usable_cores
 from faceodds.records import Quality
 from faceodds.store.faces import NewFace
-
-
-@dataclass(frozen=True)
-class Unmovable:
-    gallery: str
-    person: str
-    person_id: str
-    face_id: str
-    reason: str
-
-
-class UnmovableFacesError(ConflictError):
-    def __init__(self, faces: Sequence[Unmovable]) -> None:
-        super().__init__(
-            "unmovable_faces",
-            f"{len(faces):,} of the faces cannot move to the other encoder, so none has moved. "
-            "Enroll those people from photos, or add --drop-unmovable to go on without the faces.",
-        )
-        self.faces = faces
 
 
 class CropEncoder:

@@ -1,9 +1,9 @@
-"""One gallery, with its people, embeddings and crops, in a file for another store."""
+"""One gallery, with its people and sightings, in a file for another store."""
 
 from pathlib import Path
 
 from faceodds.archive.container import MANIFEST, writing_archive
-from faceodds.archive.galleries import write_gallery
+from faceodds.archive.galleries import work_in, write_gallery
 from faceodds.archive.parts import FORMAT_VERSION, ExportManifest, GalleryPart
 from faceodds.process.progress import OnProgress, counting
 from faceodds.store import galleries
@@ -21,7 +21,7 @@ def export_gallery(
         with database.snapshot() as connection:
             stored = read_state(connection)
             gallery = galleries.read_gallery(connection, gallery_id)
-            advance = counting(on_progress, "Exporting people", gallery.people)
+            advance = counting(on_progress, "Exporting", work_in([gallery]))
             manifest = ExportManifest(
                 faceodds="export",
                 format_version=FORMAT_VERSION,

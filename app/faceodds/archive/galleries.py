@@ -1,19 +1,34 @@
-"""A gallery's people, into an archive and out of it, about a thousand faces at a time."""
+"""A gallery's people, groups and sightings, into an archive and out, a thousand or so at a time."""
 
-import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
+from faceodds.archive.blobs import read_faces, write_faces
 from faceodds.archive.container import ArchiveReader, ArchiveWriter
-from faceodds.archive.parts import FacePart, GalleryPart, PersonPart
-from faceodds.faces.face import CUE_NAMES
+from faceodds.archive.parts import GalleryPart, GroupPart, PersonPart, SightingPart
 from faceodds.store.bulk import whole_people
-from faceodds.store.database import Reader
-from faceodds.store.embeddings import pack, unpack
-from faceodds.store.faces import NewFace
+from faceodds.store.database import Reader, contradictions_as
 from faceodds.store.people import NewPerson
 from faceodds.store.pgvector.codes import coded_gallery_ids
 from faceodds.store.records import GalleryRecord
+from faceodds.store.sighting_bulk import (
+    DanglingReferenceError,
+    WholeGroup,
+    WholeSighting,
+    whole_groups,
+    whole_sightings,
+)
+
+_PEOPLE, _GROUPS, _SIGHTINGS = (
+    f"galleries/{{}}/{folder}{{}}" for folder in ("", "groups/", "sightings/")
+)
+
+
+def work_in(galleries: Iterable[GalleryRecord | GalleryPart]) -> int:
+    """What progress is counted in: people and sightings."""
+    return sum(gallery.people + gallery.sightings for gallery in galleries)
 
 
 def write_gallery(
@@ -22,21 +37,32 @@ def write_gallery(
     gallery: GalleryRecord,
     advance: Callable[[int], None],
 ) -> GalleryPart:
-    """`advance` is told how many more people are done."""
-    parts = 0
+    """`advance` is told how much more work is done."""
+    parts = group_parts = sighting_parts = 0
     for people in whole_people(connection, gallery.id):
-        _write_people(archive, _part_name(gallery.id, parts), people)
+        _write_people(archive, _PEOPLE.format(gallery.id, parts), people)
         parts += 1
         advance(len(people))
+    for groups in whole_groups(connection, gallery.id):
+        archive.add_json(f"{_GROUPS.format(gallery.id, group_parts)}.json", list[GroupPart], groups)
+        group_parts += 1
+    for sightings in whole_sightings(connection, gallery.id):
+        _write_sightings(archive, _SIGHTINGS.format(gallery.id, sighting_parts), sightings)
+        sighting_parts += 1
+        advance(len(sightings))
     return GalleryPart(
-        **vars(gallery), pgvector=gallery.id in coded_gallery_ids(connection), parts=parts
+        **vars(gallery),
+        pgvector=gallery.id in coded_gallery_ids(connection),
+        parts=parts,
+        group_parts=group_parts,
+        sighting_parts=sighting_parts,
     )
 
 
-def read_gallery(archive: ArchiveReader, gallery: GalleryPart) -> Iterator[list[NewPerson]]:
+def read_people(archive: ArchiveReader, gallery: GalleryPart) -> Iterator[list[NewPerson]]:
     people = faces = 0
     for part in range(gallery.parts):
-        some = _read_people(archive, _part_name(gallery.id, part))
+        some = _read_people(archive, _PEOPLE.format(gallery.id, part))
         people += len(some)
         faces += sum(len(person.faces) for person in some)
         yield some
@@ -44,47 +70,52 @@ def read_gallery(archive: ArchiveReader, gallery: GalleryPart) -> Iterator[list[
         raise archive.damaged(f"the gallery {gallery.name} has not as many people as it should")
 
 
-def _part_name(gallery_id: int, part: int) -> str:
-    return f"galleries/{gallery_id}/{part}"
+def read_groups(archive: ArchiveReader, gallery: GalleryPart) -> Iterator[list[WholeGroup]]:
+    for part in range(gallery.group_parts):
+        records = archive.json(f"{_GROUPS.format(gallery.id, part)}.json", list[GroupPart])
+        yield [WholeGroup(**vars(record)) for record in records]
+
+
+def read_sightings(archive: ArchiveReader, gallery: GalleryPart) -> Iterator[list[WholeSighting]]:
+    count = 0
+    for part in range(gallery.sighting_parts):
+        name = _SIGHTINGS.format(gallery.id, part)
+        records = archive.json(f"{name}.json", list[SightingPart])
+        faces = read_faces(archive, name, [record.face for record in records])
+        count += len(records)
+        yield [WholeSighting(**_with(record, face=next(faces))) for record in records]
+    if count != gallery.sightings:
+        raise archive.damaged(f"the gallery {gallery.name} has not as many sightings as it should")
+
+
+@contextmanager
+def storing_records_of(archive: ArchiveReader) -> Iterator[None]:
+    """They come from outside, and may break the store's rules."""
+    damaged = archive.damaged("its records contradict one another")
+    try:
+        with contradictions_as(damaged):
+            yield
+    except DanglingReferenceError:
+        raise damaged from None
 
 
 def _write_people(archive: ArchiveWriter, name: str, people: Sequence[NewPerson]) -> None:
-    blobs: list[bytes] = []
-
-    def described(face: NewFace) -> dict[str, Any]:
-        its = pack(face.embedding), b"" if face.cues is None else pack(face.cues), face.crop or b""
-        blobs.extend(its)
-        return vars(face) | {"sizes": tuple(map(len, its))}
-
-    records = [vars(person) | {"faces": list(map(described, person.faces))} for person in people]
+    faces = write_faces(archive, name, [face for person in people for face in person.faces])
+    records = [_with(person, faces=[*islice(faces, len(person.faces))]) for person in people]
     archive.add_json(f"{name}.json", list[PersonPart], records)
-    archive.add_bytes(f"{name}.bin", b"".join(blobs))
+
+
+def _write_sightings(archive: ArchiveWriter, name: str, seen: Sequence[WholeSighting]) -> None:
+    faces = write_faces(archive, name, [sighting.face for sighting in seen])
+    records = [_with(sighting, face=next(faces)) for sighting in seen]
+    archive.add_json(f"{name}.json", list[SightingPart], records)
 
 
 def _read_people(archive: ArchiveReader, name: str) -> list[NewPerson]:
     records = archive.json(f"{name}.json", list[PersonPart])
-    content = archive.bytes(f"{name}.bin")
-    sizes = [face.sizes for person in records for face in person.faces]
-    whole_numbers = all(size and not size % 4 + cues % 4 for size, cues, _ in sizes)
-    if sum(map(sum, sizes)) != len(content) or not whole_numbers:
-        raise archive.damaged(f"{name}.bin is not as {name}.json describes it")
-    blobs = io.BytesIO(content)
+    faces = read_faces(archive, name, [face for person in records for face in person.faces])
+    return [NewPerson(**_with(one, faces=[*islice(faces, len(one.faces))])) for one in records]
 
-    def filled(face: FacePart) -> NewFace:
-        embedding, cues, crop = map(blobs.read, face.sizes)
-        return NewFace(
-            embedding=unpack([embedding])[0],
-            # Format 1 has one cue fewer.
-            cues=unpack([cues.ljust(4 * len(CUE_NAMES), b"\0")])[0] if cues else None,
-            quality=face.quality,
-            crop=crop or None,
-            photo_hash=face.photo_hash,
-            id=face.id,
-            uuid=face.uuid,
-            created_at=face.created_at,
-        )
 
-    filled_in: list[dict[str, Any]] = [
-        vars(one) | {"faces": list(map(filled, one.faces))} for one in records
-    ]
-    return [NewPerson(**fields) for fields in filled_in]
+def _with(record: object, **changes: object) -> dict[str, Any]:
+    return vars(record) | changes

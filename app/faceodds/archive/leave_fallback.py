@@ -4,8 +4,8 @@ import logging
 from contextlib import suppress
 from pathlib import Path
 
-from faceodds.archive.crop_encoder import UnmovableFacesError
 from faceodds.archive.reencode import reencode
+from faceodds.archive.unmovable import Unmovable, UnmovableError
 from faceodds.engine.kept_weights import make_weights_folder, obtain_weights
 from faceodds.engine.models import (
     BEST_MODEL,
@@ -31,8 +31,8 @@ def model_to_serve(settings: Settings, database: Database) -> ModelSource:
     if stored.model == FALLBACK_MODEL and not is_chosen:
         try:
             _move_if_safe(database, obtain_weights(settings, BEST_MODEL))
-        except UnmovableFacesError as error:
-            _name_faces(error)
+        except UnmovableError as error:
+            _name(error.unmovable)
         except FaceoddsError as error:
             logger.warning("The store stays on %s. %s", FALLBACK_MODEL, error.detail)
     source = model_in_use(settings, database)
@@ -53,22 +53,29 @@ def _move_if_safe(database: Database, weights_dir: Path | None) -> None:
         logger.warning("The store moves to %s at a start when no other replica runs.", BEST_MODEL)
         return
     done = reencode(database, best, weights_dir, _log, drop_unmovable=False, unasked=True)
-    logger.info("The store has moved to %s, with its %d faces.", BEST_MODEL, done.faces)
+    logger.info(
+        "The store has moved to %s, with its %d faces and %d sightings.",
+        *(BEST_MODEL, done.faces, done.sightings),
+    )
 
 
 def _log(step: str, done: int, total: int | None) -> None:
     logger.info("Moving to %s. %s", BEST_MODEL, f"{step}: {done} of {total}" if total else step)
 
 
-def _name_faces(error: UnmovableFacesError) -> None:
-    """By id, since the log holds no labels."""
-    for face in error.faces[:_FACES_NAMED]:
+def _name(unmovable: Unmovable) -> None:
+    """By id, since the log holds no labels or sources."""
+    for face in unmovable.faces[:_FACES_NAMED]:
         logger.warning(
             "Cannot move the face %s of the person %s in %s: %s.",
             *(face.face_id, face.person_id, face.gallery, face.reason),
         )
+    for seen in unmovable.first_sightings[:_FACES_NAMED]:
+        logger.warning(
+            "Cannot move the sighting %s in %s: %s.", seen.sighting_id, seen.gallery, seen.reason
+        )
     logger.warning(
-        "The store stays on %s, as %d of its faces cannot move. Delete them and start again, or "
-        "run the reencode command below, which names their people and can drop them.",
-        *(FALLBACK_MODEL, len(error.faces)),
+        "The store stays on %s, as %s cannot move. Delete them and start again, or run the "
+        "reencode command below, which says whose they are and can drop them.",
+        *(FALLBACK_MODEL, unmovable),
     )

@@ -5,13 +5,16 @@ FORMAT_VERSION, and a translation from the older ones.
 """
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
-from faceodds.calls import GalleryName, Label, Metadata, Rate
-from faceodds.limits import MAX_FACES_PER_PERSON
+from faceodds.calls import Days, GalleryName, Label, Metadata, Rate
+from faceodds.limits import MAX_FACES_PER_PERSON, MAX_SOURCE_LENGTH
 from faceodds.records import Quality, Role
+from faceodds.results import Box
+from faceodds.sighting_calls import SOURCE_PATTERN
 from faceodds.store.state import ModelChoice
 
 FORMAT_VERSION = 2
@@ -45,6 +48,11 @@ class GalleryPart(Part):
     created_at: AwareDatetime
     pgvector: bool
     parts: Count
+    sightings: Count = 0
+    sighting_days: Days | None = None
+    identify_keys_add_sightings: bool = False
+    group_parts: Count = 0
+    sighting_parts: Count = 0
 
 
 class ExportManifest(Header):
@@ -87,6 +95,32 @@ class PersonPart(Part):
     created_at: AwareDatetime
     faces: list[FacePart] = Field(max_length=MAX_FACES_PER_PERSON)
     differs_from: Sequence[RowId] = ()  # newer people, whom a user has said are somebody else
+
+
+class GroupPart(Part):
+    id: RowId
+    uuid: Uuid
+    person: Uuid | None
+
+
+class SeenFacePart(FacePart):
+    photo_hash: Annotated[int, Field(ge=0, lt=2**63)]
+
+
+class SightingPart(Part):
+    """The face's id, uuid and date are the sighting's. A photo's sightings are in one part."""
+
+    face: SeenFacePart
+    source: str = Field(max_length=MAX_SOURCE_LENGTH, pattern=SOURCE_PATTERN)
+    seen_at: AwareDatetime = Field(
+        ge=datetime(1000, 1, 1, tzinfo=UTC), lt=datetime(3001, 1, 1, tzinfo=UTC)
+    )
+    box: Box | None
+    photo_id: RowId  # Sightings that share it are different people.
+    group: Uuid | None
+    recognised: bool  # Identify put it in its group.
+    enrolled_as: Uuid | None  # a face
+    is_not: list[Uuid]  # groups and people, as a user said
 
 
 class KeyPart(Part):

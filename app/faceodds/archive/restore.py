@@ -6,7 +6,13 @@ from pathlib import Path
 
 from faceodds.archive.backup import MODEL_FILES
 from faceodds.archive.container import MANIFEST, ArchiveReader, reading_archive
-from faceodds.archive.galleries import read_gallery
+from faceodds.archive.galleries import (
+    read_groups,
+    read_people,
+    read_sightings,
+    storing_records_of,
+    work_in,
+)
 from faceodds.archive.parts import AuditPart, BackupManifest, KeyPart, Part
 from faceodds.engine.models import read_model
 from faceodds.errors import ConflictError, SetupError, os_errors_as
@@ -16,7 +22,6 @@ from faceodds.settings import Settings
 from faceodds.store import bulk
 from faceodds.store.database import (
     Database,
-    contradictions_as,
     open_database,
     open_to_overwrite,
     store_in_use,
@@ -25,6 +30,7 @@ from faceodds.store.different_people import ArrivingPairs
 from faceodds.store.people import add_people
 from faceodds.store.pgvector import codes
 from faceodds.store.records import GalleryRecord
+from faceodds.store.sighting_bulk import fill_groups, fill_sightings
 from faceodds.store.write import Write
 from faceodds_model.storage import stored_fingerprint
 
@@ -43,7 +49,7 @@ def restore(
             write.state.move_to(model, manifest.encoder)
             write.state.model_choice = manifest.model_choice
             write.state.last_id = max(write.state.last_id, manifest.last_id)
-            with contradictions_as(archive.damaged("its records contradict one another")):
+            with storing_records_of(archive):
                 _restore_galleries(write, archive, manifest, on_progress)
                 on_progress("Restoring the keys and the audit log", 0, None)
                 _restore_table(write, archive, "keys", list[KeyPart], manifest.key_parts)
@@ -60,8 +66,8 @@ def _check_may_overwrite(database: Database, write: Write, *, replace: bool) -> 
     if not replace and bulk.holds_anything(write.connection):
         raise ConflictError(
             "store_not_empty",
-            f"The store at {database.place} holds people, galleries or keys. Restore somewhere "
-            "else, or add --replace to erase all that it holds.",
+            f"The store at {database.place} holds people, sightings, galleries or keys. Restore "
+            "somewhere else, or add --replace to erase all that it holds.",
         )
 
 
@@ -85,18 +91,23 @@ def _restore_model(archive: ArchiveReader, manifest: BackupManifest, models: Pat
 def _restore_galleries(
     write: Write, archive: ArchiveReader, manifest: BackupManifest, on_progress: OnProgress
 ) -> None:
-    total = sum(gallery.people for gallery in manifest.galleries)
-    advance = counting(on_progress, "Restoring people", total)
+    advance = counting(on_progress, "Restoring", work_in(manifest.galleries))
     for gallery in manifest.galleries:
-        record = GalleryRecord(**gallery.model_dump(exclude={"pgvector", "parts"}))
+        record = GalleryRecord(**gallery.model_dump(include=set(GalleryRecord.__annotations__)))
         bulk.put_gallery(write, record)
         if gallery.pgvector and not write.on_sqlite:
             codes.mark_coded(write, record)
         pairs = ArrivingPairs()
-        for some in read_gallery(archive, gallery):
+        for some in read_people(archive, gallery):
             pairs.arrived(write, some, add_people(write, record, some))
             write.everything_changed()  # in place of a change for each person
             advance(len(some))
+        for groups in read_groups(archive, gallery):
+            fill_groups(write, record.id, groups)
+        for sightings in read_sightings(archive, gallery):
+            fill_sightings(write, record, sightings)
+            write.everything_changed()
+            advance(len(sightings))
 
 
 def _restore_table(

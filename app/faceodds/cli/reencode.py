@@ -8,8 +8,8 @@ from faceodds.cli.options import DatabaseUrl, DataDir, WeightsDir, load_settings
 from faceodds.cli.store_options import (
     DropUnmovable,
     existing_store,
-    name_faces,
-    naming_unmovable_faces,
+    name_unmovable,
+    naming_what_cannot_move,
 )
 
 
@@ -20,7 +20,7 @@ def reencode(
     weights_dir: WeightsDir = None,
     database_url: DatabaseUrl = None,
 ) -> None:
-    """Move every face to another model, from its crop. Run it again to resume."""
+    """Move each face and sighting to another model, from its crop. Run it again to resume."""
     from faceodds.archive import reencode as job
     from faceodds.cli.progress import progress_display
     from faceodds.engine.kept_weights import obtain_weights
@@ -30,7 +30,9 @@ def reencode(
     source = read_model(model)
     with existing_store(settings) as database:
         folder = obtain_weights(settings, source.model.encoder)
-        with naming_unmovable_faces(), progress_display() as show:
+        with naming_what_cannot_move(), progress_display() as show:
             done = job.reencode(database, source, folder, show, drop_unmovable=drop_unmovable)
-    name_faces("Deleted", done.dropped)
+    name_unmovable("Deleted", done.dropped)
     typer.echo(f"The store now uses {source.reference}. Faces encoded anew: {done.faces:,}")
+    if done.sightings:
+        typer.echo(f"Sightings encoded anew: {done.sightings:,}")

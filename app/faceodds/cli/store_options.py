@@ -11,15 +11,18 @@ from faceodds.cli.options import DatabaseUrl, DataDir, load_settings, providing
 from faceodds.cli.text import counted, say
 
 if TYPE_CHECKING:
-    from faceodds.archive.crop_encoder import Unmovable
     from faceodds.archive.parts import GalleryPart
+    from faceodds.archive.unmovable import Unmovable
     from faceodds.settings import Settings
     from faceodds.store.database import Database
 
 NewArchive = Annotated[Path, typer.Argument(help="The file to write. Only its owner can read it.")]
 ReplaceArchive = Annotated[bool, typer.Option("--replace", help="Write over an older such file.")]
 DropUnmovable = Annotated[
-    bool, typer.Option("--drop-unmovable", help="Give up the faces that cannot be encoded anew.")
+    bool,
+    typer.Option(
+        "--drop-unmovable", help="Give up faces and sightings that cannot be encoded anew."
+    ),
 ]
 
 
@@ -46,22 +49,29 @@ def store_made_if_need_be(settings: "Settings") -> Iterator["Database"]:
 
 
 @contextmanager
-def naming_unmovable_faces() -> Iterator[None]:
-    from faceodds.archive.crop_encoder import UnmovableFacesError
+def naming_what_cannot_move() -> Iterator[None]:
+    from faceodds.archive.unmovable import UnmovableError
 
     try:
         yield
-    except UnmovableFacesError as error:
-        name_faces("Cannot move", error.faces)
+    except UnmovableError as error:
+        name_unmovable("Cannot move", error.unmovable)
         raise
 
 
-def name_faces(verb: str, faces: Sequence["Unmovable"]) -> None:
-    for face in faces:
+def name_unmovable(verb: str, unmovable: "Unmovable") -> None:
+    for face in unmovable.faces:
         say(f"{verb} the face {face.face_id} of {face.person} in {face.gallery}: {face.reason}.")
+    for seen in unmovable.first_sightings:
+        where = f"from {seen.source} in {seen.gallery}"
+        say(f"{verb} the sighting {seen.sighting_id} {where}: {seen.reason}.")
+    if more := unmovable.sightings - len(unmovable.first_sightings):
+        say(f"{verb} {counted(more, 'more sighting')}.")
 
 
-def size_of(galleries: Sequence["GalleryPart"], less_faces: int = 0) -> str:
-    faces = sum(gallery.faces for gallery in galleries) - less_faces
+def size_of(galleries: Sequence["GalleryPart"], less: "Unmovable | None" = None) -> str:
+    faces = sum(gallery.faces for gallery in galleries) - (len(less.faces) if less else 0)
+    sightings = sum(gallery.sightings for gallery in galleries) - (less.sightings if less else 0)
     people = sum(gallery.people for gallery in galleries)
-    return f"{counted(faces, 'face')} of {counted(people, 'person', 'people')}"
+    enrolled = f"{counted(faces, 'face')} of {counted(people, 'person', 'people')}"
+    return f"{enrolled} and {counted(sightings, 'sighting')}" if sightings else enrolled

@@ -10,8 +10,8 @@ from faceodds.cli.store_options import (
     DropUnmovable,
     NewArchive,
     ReplaceArchive,
-    name_faces,
-    naming_unmovable_faces,
+    name_unmovable,
+    naming_what_cannot_move,
     on_store,
     size_of,
     store_made_if_need_be,
@@ -29,7 +29,7 @@ def export(
     gallery: Annotated[str, typer.Option(help="The gallery to export.")] = DEFAULT_GALLERY,
     replace: ReplaceArchive = False,
 ) -> None:
-    """Save one gallery's people, embeddings and crops in a file. The service may keep running."""
+    """Save one gallery's people and sightings in a file. The service may keep running."""
     from faceodds.archive.export import export_gallery
     from faceodds.cli.progress import progress_display
 
@@ -55,8 +55,9 @@ def import_(
     database_url: DatabaseUrl = None,
 ) -> None:
     """Add an exported gallery to the store, all or nothing. The service may keep running."""
+    from faceodds.archive.arrival import Import
     from faceodds.archive.container import MANIFEST, reading_archive
-    from faceodds.archive.importing import Import, adopt_model_for, import_gallery
+    from faceodds.archive.importing import adopt_model_for, import_gallery
     from faceodds.archive.parts import ExportManifest
     from faceodds.calls import InGallery
     from faceodds.cli.progress import progress_display
@@ -70,7 +71,7 @@ def import_(
         with store_made_if_need_be(settings) as database:
             source, crops = adopt_model_for(manifest, database, settings, reencode=reencode)
             job = Import(archive, manifest.gallery, name, source, crops, drop_unmovable)
-            with naming_unmovable_faces(), progress_display() as show:
+            with naming_what_cannot_move(), progress_display() as show:
                 dropped = import_gallery(database, job, show)
-    name_faces("Left out", dropped)
-    typer.echo(f"Imported {size_of([manifest.gallery], len(dropped))} into the gallery {name}")
+    name_unmovable("Left out", dropped)
+    typer.echo(f"Imported {size_of([manifest.gallery], dropped)} into the gallery {name}")

@@ -12,7 +12,7 @@ from faceodds.faces.pipeline import Pipeline
 from faceodds.process.commands import python_command
 from faceodds.settings import Settings
 from faceodds.store.database import Database
-from faceodds.store.faces import has_any_face
+from faceodds.store.faces import has_any_embedding
 from faceodds.store.pgvector import codes
 from faceodds.store.state import ModelChoice, State, read_state
 from faceodds.store.write import Write
@@ -137,7 +137,7 @@ def _is_adopted(stored: State, source: ModelSource) -> bool:
 
 def _check_may_run(database: Database, write: Write, source: ModelSource) -> None:
     stored, model = write.state, source.model
-    if has_any_face(write.connection) and stored.encoder != model.encoder_fingerprint:
+    if has_any_embedding(write.connection) and stored.encoder != model.encoder_fingerprint:
         reencode = python_command("faceodds", "reencode", "--model", source.reference)
         raise SetupError(
             "wrong_encoder",

@@ -25,6 +25,8 @@ _FACES_AT_ONCE = 1000
 
 # The tables that a backup copies row for row.
 PlainTable = Literal["keys", "audit"]
+# Those whose rows an import adds, under their own UUIDs if it can.
+NamedTable = Literal["people", "faces", "groups", "sightings"]
 
 _PEOPLE = select(
     people,
@@ -52,6 +54,20 @@ def whole_people(connection: Connection, gallery_id: int) -> Iterator[list[NewPe
                 start, count = stop, 0
 
 
+def whole_face(row: AnyRow) -> NewFace:
+    """From a row of `faces` or `sightings`, with its embedding and its crop."""
+    return NewFace(
+        embedding=unpack([row.embedding])[0],
+        cues=None if row.cues is None else unpack([row.cues])[0],
+        quality=row.quality and Quality(**row.quality),
+        crop=row.crop,
+        photo_hash=row.photo_hash,
+        id=row.id,
+        uuid=row.uuid,
+        created_at=row.created_at,
+    )
+
+
 def whole_table(
     connection: Connection, name: PlainTable, kind: Callable[..., Item], size: int
 ) -> Iterator[list[Item]]:
@@ -65,18 +81,13 @@ def fill_table(write: Write, name: PlainTable, records: Iterable[object]) -> Non
 
 
 def put_gallery(write: Write, gallery: GalleryRecord) -> None:
-    """With its own id and date. Its counts grow as people are added."""
-    write.insert(galleries, [vars(gallery) | {"people": 0, "faces": 0}])
+    """With its own id and date. Its counts grow as it is filled."""
+    write.insert(galleries, [vars(gallery) | {"people": 0, "faces": 0, "sightings": 0}])
 
 
-def ids_in_use(connection: Connection, newcomers: Sequence[NewPerson]) -> set[str]:
-    """Those of these people's and their faces' UUIDs that the store has."""
-    their_faces = [face for person in newcomers for face in person.faces]
-    used: set[str] = set()
-    for table, records in ((people, newcomers), (faces, their_faces)):
-        wanted = table.c.uuid.in_([record.uuid for record in records])
-        used.update(connection.scalars(select(table.c.uuid).where(wanted)))
-    return used
+def uuids_in_use(connection: Connection, name: NamedTable, uuids: Iterable[str | None]) -> set[str]:
+    uuid = metadata.tables[name].c.uuid
+    return set(connection.scalars(select(uuid).where(uuid.in_(list(uuids)))))
 
 
 def holds_anything(connection: Connection) -> bool:
@@ -99,7 +110,8 @@ def refresh_statistics(write: Write) -> None:
     """After a bulk load, so that queries are not planned for empty tables."""
     if not write.on_sqlite:
         write.connection.exec_driver_sql(
-            "ANALYZE people, faces, texts, vectors, crops, label_blocks, label_keys"
+            "ANALYZE people, faces, groups, sightings, rejections, "
+            "texts, vectors, crops, label_blocks, label_keys"
         )
 
 
@@ -108,18 +120,7 @@ def _with_faces(
 ) -> list[NewPerson]:
     theirs = defaultdict(list)
     for face in connection.execute(_THEIR_FACES, {"ids": [row.id for row in rows]}).all():
-        theirs[face.person_id].append(
-            NewFace(
-                embedding=unpack([face.embedding])[0],
-                cues=None if face.cues is None else unpack([face.cues])[0],
-                quality=face.quality and Quality(**face.quality),
-                crop=face.crop,
-                photo_hash=face.photo_hash,
-                id=face.id,
-                uuid=face.uuid,
-                created_at=face.created_at,
-            )
-        )
+        theirs[face.person_id].append(whole_face(face))
     return [
         NewPerson(
             row.label,

@@ -91,8 +91,8 @@ class Owner:
     suspended: bool
 
 
-def has_any_face(connection: Connection) -> bool:
-    return connection.execute(select(faces.c.id).limit(1)).first() is not None
+def has_any_embedding(connection: Connection) -> bool:
+    return any(connection.scalar(select(select(table).exists())) for table in (faces, sightings))
 
 
 def check_room_for_faces(count: int) -> None:

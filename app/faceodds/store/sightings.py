@@ -12,7 +12,7 @@ from faceodds.store.contents import TEXTS, padded, source_bucket
 from faceodds.store.faces import NewFace, encoded_columns, erase_encoded
 from faceodds.store.records import GalleryRecord
 from faceodds.store.tables import edits, groups, rejections, sightings
-from faceodds.store.write import Write
+from faceodds.store.write import CHANGES_KEPT, Write
 
 # Well under each database's limit on parameters, and few enough to keep no writer waiting.
 IDS_AT_ONCE = 2000
@@ -144,9 +144,12 @@ def add_rejections(write: Write, row_ids: Collection[int], other_id: int, edit_i
 
 def move_sightings_to_gallery(write: Write, merged: GalleryRecord, kept: GalleryRecord) -> None:
     theirs = select(sightings.c.id).filter_by(gallery_id=merged.id)
-    moved = write.connection.scalars(theirs).all()
-    write.sightings_changed(kept.id, moved)
-    write.added_sightings[kept.id] += len(moved)
+    count = merged.sightings + write.added_sightings[merged.id]
+    if count > CHANGES_KEPT:  # The log would not hold them.
+        write.everything_changed()
+    else:
+        write.sightings_changed(kept.id, write.connection.scalars(theirs).all())
+    write.added_sightings[kept.id] += count
     for table in (sightings, groups):
         write.connection.execute(
             update(table).filter_by(gallery_id=merged.id).values(gallery_id=kept.id)
