@@ -24,6 +24,7 @@ def own_environment(monkeypatch, tmp_path):
         if name.startswith(("FACEODDS_", "COMPREFACE_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "home"))
+    monkeypatch.setattr("faceodds.folders.ledger.cache_folder", lambda: tmp_path / "cache")
 
 
 @pytest.fixture

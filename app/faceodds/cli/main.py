@@ -13,13 +13,16 @@ from faceodds.cli.calibrate import calibrate
 from faceodds.cli.duplicates import duplicates
 from faceodds.cli.enroll import enroll
 from faceodds.cli.evaluate import evaluate
+from faceodds.cli.find import find
 from faceodds.cli.galleries import galleries
+from faceodds.cli.groups import groups
 from faceodds.cli.identify import identify
 from faceodds.cli.import_compreface import import_compreface
 from faceodds.cli.keys import keys
 from faceodds.cli.people import people
 from faceodds.cli.pgvector import pgvector
 from faceodds.cli.reencode import reencode
+from faceodds.cli.scan import scan
 from faceodds.cli.serve import serve
 from faceodds.cli.text import warn
 from faceodds.cli.train import train
@@ -59,11 +62,13 @@ def _options(
 
 for command in (
     *(serve, enroll, identify, watch, verify, compare, duplicates, audit, import_compreface),
+    *(scan, find),
     *(train, evaluate, calibrate),
     *(backup, restore, export, import_, reencode, pgvector, weights),
 ):
     app.command(command.__name__.strip("_").replace("_", "-"))(command)
 app.add_typer(people, name="people")
+app.add_typer(groups, name="groups")
 app.add_typer(galleries, name="galleries")
 app.add_typer(keys, name="keys")
 

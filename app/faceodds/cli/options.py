@@ -32,14 +32,17 @@ WeightsDir = Annotated[
 
 
 def providing(resource: Callable[..., AbstractContextManager[Any]]) -> Callable[[Command], Command]:
-    """Gives a command what `resource` opens, and `resource`'s parameters as its last options."""
+    """Gives a command what `resource` opens, and `resource`'s parameters as its last options.
+
+    Where several are stacked, the innermost gives the first argument.
+    """
     shared = signature(resource).parameters
 
     def decorate(command: Command) -> Command:
         @wraps(command)
-        def run(**options: Any) -> None:
+        def run(*outer: Any, **options: Any) -> None:
             with resource(**{name: options.pop(name) for name in shared}) as opened:
-                command(opened, **options)
+                command(opened, *outer, **options)
 
         _, *own = signature(command).parameters.values()
         vars(run)["__signature__"] = Signature([*own, *shared.values()])

@@ -38,13 +38,13 @@ def fields_of(probe: Probe, image: str = "image", embedding: str = "embedding") 
 
 
 def base64_of(photo: Photo) -> str:
-    data = _bytes_of(photo)
+    data = bytes_of(photo)
     if len(data) > MAX_PHOTO_BYTES:
         raise TooLargeError("image_too_large", f"The image is over {MAX_PHOTO_BYTES >> 20} MB.")
     return base64.b64encode(data).decode()
 
 
-def _bytes_of(photo: Photo) -> bytes:
+def bytes_of(photo: Photo) -> bytes:
     if isinstance(photo, bytes | bytearray | memoryview):
         return bytes(photo)
     try:

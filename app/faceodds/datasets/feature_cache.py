@@ -1,6 +1,5 @@
 """One encoder's results on disk, by what the photo holds, so that no photo is encoded twice."""
 
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -10,6 +9,7 @@ import numpy as np
 
 from faceodds.errors import SetupError
 from faceodds.faces.face import Floats
+from faceodds.process.files import cache_folder
 
 # Raise it when a photo would give another face, which the fingerprint does not tell.
 _FORMAT_VERSION = 2
@@ -30,7 +30,7 @@ class FeatureCache:
 
 
 def default_cache_dir() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "faceodds/features"
+    return cache_folder() / "features"
 
 
 @contextmanager

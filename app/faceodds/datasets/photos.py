@@ -12,6 +12,7 @@ from faceodds.errors import InvalidInputError
 # What file managers, archivers and network drives leave among photos, besides hidden files.
 _CLUTTER = frozenset(
     {"thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "__macosx", "@eadir", "$recycle.bin"}
+    | {"system volume information", "lost+found"}
 )
 
 
@@ -85,9 +86,10 @@ def _from_folder(folder: Path, person: str) -> Iterator[LabelledPhoto | PassedOv
         yield PassedOver(str(folder), "the folder may not be read")
         return
     for path in _entries(folder):
-        if path.is_file():
+        # os.path answers False for a link to a forbidden place, where pathlib raises.
+        if os.path.isfile(path):  # noqa: PTH113
             yield LabelledPhoto(person, path)
-        elif path.is_dir() and not path.is_symlink():
+        elif not path.is_symlink() and path.is_dir():
             yield from _from_folder(path, person)
         else:
             yield PassedOver(str(path), "it is neither a file nor a link to one")

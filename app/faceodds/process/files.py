@@ -9,6 +9,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "faceodds"
+
+
 @contextmanager
 def atomic_write(path: Path, *, private: bool = True) -> Iterator[BinaryIO]:
     """The file takes its place when the block ends well. Only its owner can read a private one."""

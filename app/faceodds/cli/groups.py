@@ -1,0 +1,245 @@
+"""`faceodds groups`."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from faceodds.cli import exit_codes
+from faceodds.cli.folder_options import Copying, group_sightings, print_sightings, with_copying
+from faceodds.cli.remote import Csv, Json, Yes, check_one_format, in_gallery, print_records
+from faceodds.cli.text import (
+    counted,
+    print_csv,
+    print_json,
+    print_json_list,
+    print_table,
+    printable,
+    say,
+    warn,
+)
+from faceodds.errors import NotFoundError
+
+if TYPE_CHECKING:
+    from faceodds import Client
+    from faceodds.sighting_records import EditedGroup, Group
+
+GroupId = Annotated[str, typer.Argument(help="As `faceodds groups` lists it.")]
+Members = Annotated[
+    list[str], typer.Argument(help="Each is a sighting's id, or its source, or the end of that.")
+]
+
+_EDIT_COLUMNS = (
+    *("edit_id", "action", "group_id", "size", "person"),
+    *("faces_enrolled", "faces_deleted"),
+)
+
+
+class _ListingByDefault(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        is_named = args and (args[0] == "--help" or not args[0].startswith("-"))
+        return super().parse_args(ctx, args if is_named else ["list", *args])
+
+
+groups = typer.Typer(
+    cls=_ListingByDefault, help="List, name and correct the groups of sightings. Alone, it lists."
+)
+
+
+@groups.command("list")
+@in_gallery
+@with_copying
+def list_(
+    copying: Copying | None,
+    client: "Client",
+    unknown: Annotated[
+        bool | None, typer.Option("--unknown/--named", help="Only those without a name, or with.")
+    ] = None,
+    min_size: Annotated[int, typer.Option(help="Leave out smaller groups.")] = 1,
+    as_json: Json = False,
+    as_csv: Csv = False,
+) -> None:
+    """List the groups, largest first. Copies go into a folder for each person or unnamed group."""
+    check_one_format(as_json, as_csv)
+    found = [group for group in client.groups.list(unknown=unknown) if group.size >= min_size]
+    rows = (
+        (group.group_id, group.size, group.person, *(one.source for one in group.sightings[:1]))
+        for group in found
+    )
+    if as_json:
+        print_json_list(group.model_dump(mode="json") for group in found)
+    elif as_csv:
+        print_csv(("group_id", "size", "person", "first_source"), rows)
+    else:
+        print_table(("Group", "Size", "Person", "First seen in"), rows)
+    if copying:
+        copying.run(client, _sources_by_folder(client, found))
+
+
+@groups.command()
+@in_gallery
+@with_copying
+def show(
+    copying: Copying | None,
+    client: "Client",
+    group: GroupId,
+    as_json: Json = False,
+    as_csv: Csv = False,
+) -> None:
+    """List a group's sightings, in the order seen."""
+    found = list(client.sightings.list(group_id=group))
+    print_sightings(found, as_json, as_csv)
+    if copying:
+        copying.run(client, {"": list(dict.fromkeys(seen.source for seen in found))})
+
+
+@groups.command()
+@in_gallery
+def name(
+    client: "Client",
+    group: GroupId,
+    person: Annotated[str, typer.Argument(help="A label. A new one makes a new person.")],
+    force: Annotated[
+        bool, typer.Option("--force", help="Name it even if it is clearly not that person.")
+    ] = False,
+    as_json: Json = False,
+    as_csv: Csv = False,
+) -> None:
+    """Name a group, and enroll a few of its faces."""
+    check_one_format(as_json, as_csv)
+    edit = client.groups.name(group, person, force=force)
+    _report(edit, as_json, as_csv)
+    if edit.also_matches:
+        warn(f"Note: the group also matches {edit.also_matches.person}.")
+
+
+@groups.command()
+@in_gallery
+def unname(client: "Client", group: GroupId, as_json: Json = False, as_csv: Csv = False) -> None:
+    """Say that a group is not that person. The faces enrolled from it are deleted."""
+    check_one_format(as_json, as_csv)
+    _report(client.groups.unname(group), as_json, as_csv)
+
+
+@groups.command()
+@in_gallery
+def merge(
+    client: "Client",
+    group: GroupId,
+    into: Annotated[str, typer.Option(help="The group that stays.")],
+    as_json: Json = False,
+    as_csv: Csv = False,
+) -> None:
+    """Move GROUP's sightings to another group."""
+    check_one_format(as_json, as_csv)
+    _report(client.groups.merge(group, into=into), as_json, as_csv)
+
+
+@groups.command()
+@in_gallery
+def split(
+    client: "Client", group: GroupId, sightings: Members, as_json: Json = False, as_csv: Csv = False
+) -> None:
+    """Make a new group of some of a group's sightings."""
+    check_one_format(as_json, as_csv)
+    _report(client.groups.split(group, _ids_of(client, group, sightings)), as_json, as_csv)
+
+
+@groups.command()
+@in_gallery
+def reject(
+    client: "Client", group: GroupId, sightings: Members, as_json: Json = False, as_csv: Csv = False
+) -> None:
+    """Say that some sightings are not this person. No grouping puts them back."""
+    check_one_format(as_json, as_csv)
+    _report(client.groups.reject(group, _ids_of(client, group, sightings)), as_json, as_csv)
+
+
+@groups.command()
+@in_gallery
+def undo(
+    client: "Client",
+    edit: Annotated[str | None, typer.Argument(help="Its id.", show_default="the latest")] = None,
+) -> None:
+    """Undo a naming, a merge, a split or a rejection."""
+    latest = next(client.edits.list(), None)
+    if latest is None:
+        warn("There is nothing to undo.")
+        raise typer.Exit(exit_codes.NO)
+    client.edits.undo(edit or latest.edit_id)
+    say(f"Undid the edit {edit}." if edit else f"Undid the latest edit ({latest.action}).")
+
+
+@groups.command()
+@in_gallery
+def edits(client: "Client", as_json: Json = False, as_csv: Csv = False) -> None:
+    """List the edits that can be undone, newest first."""
+    print_records(client.edits.list(), ("edit_id", "action", "created_at"), as_json, as_csv)
+
+
+@groups.command()
+@in_gallery
+def update(client: "Client") -> None:
+    """Group the sightings that are in no group, and name those of people enrolled since."""
+    from faceodds.cli.progress import progress_display
+
+    with progress_display() as progress:
+        group_sightings(client, progress)
+
+
+@groups.command()
+@in_gallery
+def erase(client: "Client", group: GroupId, yes: Yes = False) -> None:
+    """Erase a group's sightings, for good. The files, and faces enrolled from it, stay."""
+    found = client.groups.get(group)
+    if not yes:
+        what = f"{counted(found.size, 'sighting')} of {found.person or 'somebody unknown'}"
+        typer.confirm(printable(f"Erase {what}?"), abort=True, err=True)
+    say(f"Erased {counted(client.sightings.erase(group_id=group).erased, 'sighting')}.")
+
+
+def _report(edit: "EditedGroup", as_json: bool, as_csv: bool) -> None:
+    group = edit.group
+    if as_json:
+        print_json(edit.model_dump(mode="json"))
+    elif as_csv:
+        fields = vars(edit) | vars(group)
+        print_csv(_EDIT_COLUMNS, [[fields[column] for column in _EDIT_COLUMNS]])
+    else:
+        whom = group.person or "somebody unknown"
+        say(f"The group {group.group_id} has {counted(group.size, 'sighting')} of {whom}.")
+        for verb, faces in (("Enrolled", edit.faces_enrolled), ("Deleted", edit.faces_deleted)):
+            if faces:
+                say(f"{verb} {counted(faces, 'face')}.")
+
+
+def _ids_of(client: "Client", group_id: str, given: Sequence[str]) -> list[str]:
+    members, ids = list(client.sightings.list(group_id=group_id)), []
+    for text in given:
+        meant = [
+            seen.sighting_id
+            for seen in members
+            if text in (seen.sighting_id, seen.source) or seen.source.endswith(f"/{text}")
+        ]
+        if len(meant) != 1:
+            raise NotFoundError(
+                "unknown_sighting",
+                f"{text} stands for {counted(len(meant), 'sighting')} of this group. "
+                "`faceodds groups show` lists their ids.",
+            )
+        ids += meant
+    return ids
+
+
+def _sources_by_folder(client: "Client", found: Sequence["Group"]) -> dict[str, list[str]]:
+    from faceodds.folders.copies import folder_names
+
+    names = folder_names({group.person_id or group.group_id: group.person for group in found})
+    folders = {group.group_id: names[group.person_id or group.group_id] for group in found}
+    sources: dict[str, dict[str, None]] = defaultdict(dict)
+    for seen in client.sightings.list(grouped=True):
+        if seen.group_id in folders:
+            sources[folders[seen.group_id]][seen.source] = None
+    return {folder: list(some) for folder, some in sources.items()}
