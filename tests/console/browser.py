@@ -3,9 +3,10 @@
 from playwright.sync_api import expect
 
 from tests.support.photos import encoded, opened
+from tests.support.server import body_of
 
 # The machine may be slow, and only a failing test ever waits this long.
-PATIENCE_MS = 60_000
+PATIENCE_MS = 12_000
 QUIET_FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -18,9 +19,22 @@ QUIET_FLAGS = [
 
 
 def upload(photo, name="photo.png"):
-    """From bytes, or from an ORL file, whose format browsers cannot show."""
+    """From bytes, or from an ORL file."""
     data = photo if isinstance(photo, bytes) else encoded(opened(photo))
     return {"name": name, "mimeType": "image/png", "buffer": data}
+
+
+def faces_by_label(server, gallery):
+    people = body_of(server.http.get(f"/v1/galleries/{gallery}/people"))["items"]
+    return {person["person"]: person["faces"] for person in people}
+
+
+def path_of(gallery, person):
+    return f"/v1/galleries/{gallery}/people/{person['person_id']}"
+
+
+def verdicts(page):
+    return page.get_by_role("article").get_by_role("heading", level=2)
 
 
 class Tab:
@@ -50,6 +64,9 @@ class Tab:
         for status in statuses:
             self.faults.remove(next(f for f in self.faults if f"status of {status}" in f))
 
+    def forgive_all(self, words):
+        self.faults = [fault for fault in self.faults if words not in fault]
+
     def sign_in(self, key):
         self.page.goto(f"{self.url}#key={key}")
         expect(self.page.get_by_role("heading", name="Identify")).to_be_visible()
@@ -66,6 +83,15 @@ class Tab:
         with self.page.expect_file_chooser() as chooser:
             self.press(button, within)
         chooser.value.set_files(files)
+
+    def drop(self, path, target):
+        """As from a file manager, so a folder works too."""
+        box = target.bounding_box()
+        data = {"items": [], "files": [str(path)], "dragOperationsMask": 1}
+        browser = self.page.context.new_cdp_session(self.page)
+        for step in ("dragEnter", "dragOver", "drop"):
+            place = {"x": box["x"] + 9, "y": box["y"] + 9}
+            browser.send("Input.dispatchDragEvent", {"type": step, "data": data, **place})
 
     def confirm(self, verb):
         self.press(verb, self.dialog)

@@ -1,11 +1,14 @@
-"""Identify and compare, in a real browser."""
+"""Identify, in a real browser."""
 
 import base64
+import io
 
+import pytest
+from pillow_heif import from_pillow
 from playwright.sync_api import expect
 
-from tests.console.browser import upload
-from tests.support.photos import blank, group
+from tests.console.browser import path_of, upload, verdicts
+from tests.support.photos import blank, crowd, encoded, group, opened, turned
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 HAND_OVER = """(element, [type, data]) => {
@@ -15,10 +18,6 @@ HAND_OVER = """(element, [type, data]) => {
     ? new DragEvent(type, { dataTransfer: files, bubbles: true })
     : new ClipboardEvent(type, { clipboardData: files, bubbles: true }));
 }"""
-
-
-def verdicts(page):
-    return page.get_by_role("article").get_by_role("heading", level=2)
 
 
 def test_enroll_identify_rename_and_delete_with_labels_that_stay_text(sign_in, portraits):
@@ -45,6 +44,7 @@ def test_enroll_identify_rename_and_delete_with_labels_that_stay_text(sign_in, p
     expect(page.get_by_role("heading", level=1)).to_have_text("=1+1")
 
     tab.press("Delete")
+    expect(tab.dialog.locator("img")).to_be_visible()
     tab.confirm("Cancel")
     tab.press("Delete")
     tab.confirm("Delete")
@@ -60,7 +60,7 @@ def test_a_stranger_is_unknown_beside_a_known_face_until_enrolled(
     page = tab.page
     tab.choose("Choose photo", upload(group(ada[1], bob[0])))
     expect(verdicts(page)).to_have_text(["Ada", "Unknown"])
-    expect(page.locator(".frame")).to_have_text(["Ada", "Unknown"])
+    expect(page.locator(".frame bdi")).to_have_text(["Ada", "Unknown"])
     expect(page.locator(".outcome")).to_have_text(["Match", "No match"])
     left, right = (frame.bounding_box() for frame in page.locator(".frame").all())
     assert left["x"] + left["width"] < right["x"]
@@ -95,7 +95,9 @@ def test_an_identify_key_can_snap_drop_and_paste_but_is_offered_nothing_more(
         .get_properties()
         .values()
     )
-    tab.confirm("Take photo")
+    with page.expect_response("**/identify/track") as pooled:
+        tab.confirm("Take photo")
+    assert pooled.value.json()["frames_used"] == 5
     expect(verdicts(page)).to_have_text(["Ada"])
     assert track.evaluate("track => track.readyState") == "ended"
 
@@ -109,27 +111,81 @@ def test_an_identify_key_can_snap_drop_and_paste_but_is_offered_nothing_more(
     hand_over("paste", blank())
     expect(page.get_by_text("No face found")).to_be_visible()
 
-    # The browser cannot show this format, but the service reads it.
-    tab.choose("Choose photo", portraits[0][1])
-    expect(verdicts(page)).to_have_text(["Ada"])
+
+@pytest.mark.thorough
+def test_any_format_is_shown_upright_with_its_boxes_on_the_faces(
+    server, gallery, sign_in, portraits
+):
+    server.ask("enroll", portraits[0][0], person="Ada", gallery=gallery)
+    photo = opened(io.BytesIO(group(portraits[0][1], portraits[1][0])))
+    boxes = [face["box"] for face in server.ask("detect", encoded(photo))["faces"]]
+    from_pillow(photo).save(heic := io.BytesIO())
+    tab = sign_in()
+    page = tab.page
+    for file in (heic.getvalue(), encoded(photo, "TIFF"), turned(photo, "WEBP")):
+        with page.expect_response("**/v1/identify"):
+            tab.choose("Choose photo", upload(file))
+        expect(verdicts(page)).to_have_text(["Ada", "Unknown"])
+        expect(page.locator(".face .beside canvas")).to_have_count(2)
+        whole = page.get_by_role("img", name="Your photo").bounding_box()
+        assert whole["width"] / whole["height"] == pytest.approx(520 / 320, rel=0.02)
+        for frame, box in zip(page.locator(".frame").all(), boxes, strict=True):
+            left = (frame.bounding_box()["x"] - whole["x"]) * photo.width / whole["width"]
+            assert left == pytest.approx(box["x"], abs=12)
 
 
-def test_compare_gives_a_verdict_and_terms_that_add_up_to_the_score(sign_in, portraits):
-    tab = sign_in("identify")
-    page, (ada, bob) = tab.page, portraits[:2]
-    tab.visit("Compare")
-    first, second = (page.get_by_label(f"The {side} photo") for side in ("first", "second"))
-    tab.choose("Choose photo", upload(ada[0]), first)
-    tab.choose("Choose photo", upload(ada[1]), second)
-    expect(page.get_by_role("heading", name="Same person")).to_be_visible()
-    *terms, score = map(float, page.locator(".evidence td:last-child").all_inner_texts())
-    assert len(terms) > 1
-    assert abs(sum(terms) - score) < 0.1
+def overlap(a, b):
+    return all(
+        min(a[at] + a[size], b[at] + b[size]) - max(a[at], b[at]) > 5
+        for at, size in (("x", "width"), ("y", "height"))
+    )
 
-    page.get_by_label("Measure").select_option("liu")
-    tab.choose("Choose photo", upload(bob[0]), second)
-    expect(page.get_by_role("heading", name="No match")).to_be_visible()
 
-    tab.choose("Choose photo", upload(blank()), second)
-    expect(page.get_by_role("alert")).to_have_text("No face was found in the second photo.")
-    tab.forgive(422)
+@pytest.mark.thorough
+def test_eight_faces_on_a_phone_stay_readable_and_enrolling_one_keeps_the_place(
+    server, gallery, sign_in, portraits
+):
+    for number in range(6):
+        name = f"Somebody with a long name {number}"
+        server.ask("enroll", portraits[number][0], person=name, gallery=gallery)
+    barred = server.ask("enroll", portraits[7][0], person="Barred", gallery=gallery)
+    server.http.patch(path_of(gallery, barred), json={"suspended": True})
+    tab = sign_in()
+    page, cards = tab.page, tab.page.get_by_role("article")
+    page.set_viewport_size({"width": 390, "height": 700})
+    tab.choose("Choose photo", upload(crowd(portraits)))
+    expect(cards).to_have_count(8)
+    frames, captions = (
+        [one.bounding_box() for one in page.locator(kind).all()] for kind in (".frame", ".caption")
+    )
+    for place, caption in enumerate(captions):
+        assert not any(overlap(caption, other) for other in frames + captions[:place])
+    page.locator(".frame").nth(7).click()
+    expect(cards.nth(7)).to_be_focused()
+    expect(cards.nth(7)).to_be_in_viewport()
+    tab.press("Show face 8 in the photo")
+    expect(page.locator(".frame").nth(7)).to_be_in_viewport()
+
+    faces = server.ask("identify", crowd(portraits), gallery=gallery)["faces"]
+    last = max(range(8), key=lambda at: faces[at]["box"]["x"] + faces[at]["box"]["y"])
+    card = cards.nth(last)
+    tab.press("Enroll", card)
+    page.keyboard.type("Newcomer")
+    tab.confirm("Enroll")
+    expect(card).to_contain_text("Added to Newcomer. It also matches Barred, who is suspended.")
+    expect(card).to_be_in_viewport()
+
+    link = card.get_by_role("link", name="Newcomer")
+    link.scroll_into_view_if_needed()
+    scrolled = page.evaluate("scrollY")
+    link.click()
+    tab.press("Suspend")
+    expect(page.get_by_text("never matches until restored")).to_be_visible()
+    page.go_back()
+    expect(cards).to_have_count(8)
+    assert page.evaluate("scrollY") == pytest.approx(scrolled, abs=100) != 0
+    tab.press("Enroll", card)
+    page.keyboard.type("Newcomer")
+    expect(tab.dialog).to_contain_text("This adds to Newcomer, who is suspended")
+    tab.confirm("Enroll")
+    expect(card).to_contain_text("Nothing was added: Newcomer has this face already.")

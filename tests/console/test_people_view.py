@@ -1,89 +1,84 @@
 """Managing people and mending a gallery, in a real browser."""
 
-import shutil
-
+import pytest
 from playwright.sync_api import expect
 
-from tests.console.browser import upload
-from tests.support.photos import blank, group
+from tests.console.browser import faces_by_label, path_of, upload
 from tests.support.server import body_of
 
 
-def faces_by_label(server, gallery):
-    people = body_of(server.http.get(f"/v1/galleries/{gallery}/people"))["items"]
-    return {person["person"]: person["faces"] for person in people}
-
-
-def test_a_folder_enrolls_each_subfolder_and_explains_each_refusal(
-    server, gallery, sign_in, portraits, tmp_path
+def test_people_are_searched_sorted_and_paged_and_the_place_is_kept(
+    server, gallery, tab, portraits
 ):
-    ada, bob, cy = portraits[:3]
-    for name, photos in (("Ada", ada[:2]), ("Bob", bob[:1])):
-        (tmp_path / name).mkdir()
-        for photo in photos:
-            shutil.copy(photo, tmp_path / name)
-    (tmp_path / "Ada" / "wall.png").write_bytes(blank())
-    (tmp_path / "Ada" / ".DS_Store").write_bytes(b"x")
-    (tmp_path / "Bob" / "party.png").write_bytes(group(bob[1], cy[0]))
-    shutil.copy(cy[0], tmp_path / "loose.pgm")
-
-    tab = sign_in()
-    tab.press("Add your first person")
-    tab.choose("Folder", tmp_path, tab.dialog)
-    expect(tab.dialog).to_contain_text("6 photos of 2 people: Ada, Bob")
-    tab.press("Enroll", tab.dialog)
-    expect(tab.dialog).to_contain_text("3 of 6 photos added · 3 refused")
-    for file, reason in (("wall", "No face"), ("party", "2 faces"), ("loose", "subfolder")):
-        expect(tab.dialog.get_by_role("listitem").filter(has_text=file)).to_contain_text(reason)
-    tab.press("Use the largest")
-    expect(tab.dialog).to_contain_text("4 of 6 photos added · 2 refused")
-    assert faces_by_label(server, gallery) == {"Ada": 2, "Bob": 2}
-    tab.forgive(422, 422)
-
-
-def test_people_are_paged_and_searched(server, gallery, sign_in, portraits):
     found = server.ask("embed", portraits[0][0])
-    items = [
-        {"person": f"Member {n}", "embedding": found["faces"][0]["embedding"]} for n in range(50)
-    ]
+    long_name = "Zygmunt Łukasz O\u2019Connor-Brzęczyszczykiewicz"
+    labels = [long_name, *(f"Member {n:02}" for n in range(49))]
+    items = [{"person": label, "embedding": found["faces"][0]["embedding"]} for label in labels]
     batch = {"gallery": gallery, "encoder": found["encoder"], "items": items}
     body_of(server.http.post("/v1/enroll/batch", json=batch))
-    tab = sign_in()
-    tab.visit("People")
-    names = tab.page.locator(".tile .name")
+    page, names = tab.sign_in(server.key).page, tab.page.locator(".tile .name")
+    page.goto(f"{tab.url}#/people?gallery={gallery}")
     expect(names).to_have_count(48)
     tab.press("Next")
-    expect(names).to_have_text(["Member 48", "Member 49"])
-    tab.press("Previous")
-    expect(names).to_have_count(48)
-    tab.page.get_by_label("Search by name").fill("BER 17")
-    expect(names).to_have_text(["Member 17"])
+    expect(names).to_have_text(["Member 48", long_name])
+    page.reload()
+    expect(names).to_have_text(["Member 48", long_name])
+    assert names.last.evaluate("name => name.scrollWidth <= name.clientWidth")
+    page.get_by_label("Sort by").select_option("Oldest first")
+    expect(names.first).to_have_text(long_name)
+
+    page.get_by_label("Search by name").fill("o'connor lukasz")
+    expect(names).to_have_text([long_name])
+    names.click()
+    expect(page.get_by_role("heading", level=1)).to_have_text(long_name)
+    link = page.url
+    page.go_back()
+    expect(names).to_have_text([long_name])
+    page.get_by_label("Gallery").select_option("default")
+    expect(page.get_by_text("in default.")).to_be_visible()
+    page.goto(link)
+    expect(page.get_by_role("heading", level=1)).to_have_text(long_name)
+    page.goto(link.replace(gallery, "gone"))
+    expect(page.get_by_text("The gallery gone is gone")).to_be_visible()
 
 
-def test_a_person_gains_photos_is_merged_suspended_and_loses_faces(
+def test_a_person_gains_photos_by_id_is_merged_with_warning_and_loses_faces(
     server, gallery, sign_in, portraits
 ):
     ada, bob = portraits[:2]
-    for label, photo in (("Ada\nKing", ada[0]), ("Lovelace", ada[1]), ("Bob", bob[0])):
-        server.ask("enroll", photo, person=label, gallery=gallery)
+    roll = (("Ada", ada[0]), ("Lovelace", ada[1]), ("Bob", bob[0]))
+    king, lovelace, _ = (server.ask("enroll", p, person=n, gallery=gallery) for n, p in roll)
     tab = sign_in()
     page, tiles = tab.page, tab.page.locator(".tile")
     tab.visit("People")
     page.get_by_role("link", name="Ada").click()
 
     tab.press("Add photos")
-    tab.choose("Choose photos", upload(ada[2]), tab.dialog)
+    with page.expect_response("**/verify"):
+        tab.choose("Choose photos", upload(ada[2]), tab.dialog)
+    server.http.patch(path_of(gallery, king), json={"person": "Ada\nKing"})
+    tab.press("Enroll", tab.dialog)
+    tab.press("Add as Ada")  # It matches Lovelace too.
+    tab.forgive(409)
+    expect(tab.dialog).to_contain_text("Added to Ada King. It also matches Lovelace.")
     tab.confirm("Done")
     expect(tiles).to_have_count(2)
 
     tab.press("Merge")
     tab.dialog.get_by_text("Lovelace").click()
     tab.press("Continue")
+    expect(tab.dialog.locator(".portrait img")).to_have_count(3)
+    server.http.patch(path_of(gallery, lovelace), json={"suspended": True})
+    tab.press("Merge", tab.dialog)
+    expect(tab.dialog).to_contain_text("Lovelace is suspended, so the merged person will be too")
+    assert len(faces_by_label(server, gallery)) == 3
     tab.confirm("Merge")
     expect(tiles).to_have_count(3)
 
     tab.press("Move")
     tab.dialog.get_by_text("Bob").click()
+    tab.press("Continue")
+    expect(tab.dialog.locator("img")).to_have_count(2)
     tab.confirm("Move")
     expect(tiles).to_have_count(2)
     tab.press("Delete face")
@@ -91,13 +86,13 @@ def test_a_person_gains_photos_is_merged_suspended_and_loses_faces(
     expect(tiles).to_have_count(1)
     assert faces_by_label(server, gallery) == {"Ada\nKing": 1, "Bob": 2}
 
-    tab.press("Suspend")
-    expect(page.get_by_text("never matches until restored")).to_be_visible()
+    tab.press("Restore")
+    expect(page.get_by_text("never matches until restored")).to_have_count(0)
 
     tab.press("Rename")
-    page.keyboard.type("Bob")
+    tab.dialog.get_by_label("Name").fill("Bob")
     page.keyboard.press("Enter")
-    expect(tab.dialog.get_by_role("alert")).to_contain_text("Somebody else has that label")
+    expect(tab.dialog.get_by_role("alert")).to_contain_text("Somebody else has that name")
     tab.forgive(409)
 
 
@@ -105,7 +100,7 @@ def test_health_finds_a_duplicate_and_a_misfiled_face_and_mends_both(
     server, gallery, sign_in, portraits
 ):
     ada, bob, cy = portraits[:3]
-    roll = (("Ada", ada[0]), ("Lovelace", ada[1]), ("Bob", bob[0]), ("Cy", cy[0]), ("Cy", bob[1]))
+    roll = (("Ada", ada[0]), ("Lovelace", ada[1]), ("Bob", bob[0]), ("Cy", bob[1]), ("Cy", cy[0]))
     for label, photo in roll:
         server.ask("enroll", photo, person=label, gallery=gallery, force=True)
     tab = sign_in()
@@ -117,8 +112,29 @@ def test_health_finds_a_duplicate_and_a_misfiled_face_and_mends_both(
     )
     page.get_by_role("button", name="Keep this name").last.click()
     tab.confirm("Merge")
-    expect(page.get_by_text("No duplicates to review")).to_be_visible()
+    expect(page.get_by_text("no more duplicates")).to_be_visible()
     expect(page.get_by_text("Matches Bob")).to_be_visible()
     tab.press("Move it here")
-    expect(page.get_by_text("No misfiled faces to review")).to_be_visible()
+    tab.confirm("Move")
+    expect(page.get_by_text("no more misfiled faces")).to_be_visible()
     assert faces_by_label(server, gallery) == {"Lovelace": 2, "Bob": 2, "Cy": 1}
+
+
+@pytest.mark.thorough
+def test_look_alikes_are_dismissed_so_that_the_next_check_is_clean(
+    server, gallery, sign_in, portraits
+):
+    for label, photo in zip(("Castor", "Pollux"), portraits[0], strict=False):
+        server.ask("enroll", photo, person=label, gallery=gallery)
+    tab = sign_in()
+    page = tab.page
+    tab.visit("Health")
+    tab.press("Run check")
+    tab.press("These are different people")
+    expect(page.get_by_text("no more duplicates")).to_be_visible()
+    tab.press("Run check")
+    expect(page.get_by_text("No duplicates were found")).to_be_visible()
+    tab.visit("People")
+    page.get_by_role("link", name="Castor").click()
+    tab.press("Undo", page.get_by_role("listitem").filter(has_text="Pollux"))
+    expect(page.get_by_text("Marked as different people")).to_have_count(0)

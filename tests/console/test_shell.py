@@ -21,7 +21,7 @@ def test_the_page_needs_no_key_and_allows_nothing_inline_or_foreign(server):
 
 def test_the_links_key_leaves_the_address_and_lasts_until_sign_out(server, tab):
     page = tab.sign_in(server.key).page
-    assert page.url == f"{server.url}/"
+    assert server.key not in page.url
     page.reload()
     tab.press("Sign out")
     page.reload()
@@ -45,7 +45,7 @@ def test_a_tied_admin_key_sees_only_its_gallery_and_is_signed_out_once_revoked(
     expect(page.get_by_role("button", name="New gallery")).to_have_count(0)
     server.http.delete(f"/v1/keys/{key['key_id']}")
     page.get_by_role("link", name="People").click()
-    expect(page.get_by_role("alert")).to_have_text("The key was revoked.")
+    expect(page.get_by_role("alert")).to_have_text("The key was revoked, or has expired.")
     tab.forgive(401)
 
 

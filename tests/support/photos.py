@@ -41,3 +41,11 @@ def turned(image, format):
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
     return encoded(image.transpose(Image.Transpose.ROTATE_90), format, exif=exif)
+
+
+def crowd(portraits):
+    """The second photo of eight people, in two rows."""
+    canvas = Image.new("RGB", (4 * 120, 2 * 140), "grey")
+    for place, photos in enumerate(portraits[:8]):
+        canvas.paste(opened(photos[1]), (120 * (place % 4) + 14, 140 * (place // 4) + 10))
+    return encoded(canvas)

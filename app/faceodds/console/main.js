@@ -2,9 +2,9 @@
 
 import { Api } from "./lib/api.js";
 import { Session } from "./lib/session.js";
-import { toastError } from "./parts/feedback.js";
+import { toast, toastError } from "./parts/feedback.js";
 import { Shell } from "./parts/shell.js";
-import { signInView } from "./views/sign-in.js";
+import { outageView, signInView } from "./views/sign-in.js";
 
 // Session storage ends with the tab, so a shared computer keeps no key.
 const STORED_KEY = "faceodds.key";
@@ -18,7 +18,10 @@ function takeKeyFromAddress() {
 }
 
 async function signIn(key) {
-  const session = await Session.open(new Api(key, () => shell && signOut("The key was revoked.")));
+  const api = new Api(key);
+  api.addEventListener("limited", () => toast("warn", "This key has used up its requests for now. Waiting…"));
+  const session = await Session.open(api);
+  api.addEventListener("refused", () => shell?.session === session && signOut("The key was revoked, or has expired."));
   sessionStorage.setItem(STORED_KEY, key);
   shell?.close();
   shell = new Shell(session, () => signOut());
@@ -26,17 +29,22 @@ async function signIn(key) {
   shell.show();
 }
 
-function signOut(reason) {
-  sessionStorage.clear();
+function showAlone(view) {
   shell?.close();
   shell = null;
-  root.replaceChildren(signInView(signIn, reason));
-  root.querySelector("input").focus();
+  root.replaceChildren(view);
+  root.querySelector("input, button").focus();
 }
 
-function start(key) {
-  if (key) signIn(key).catch((error) => signOut(error.message));
-  else signOut();
+function signOut(reason) {
+  sessionStorage.clear();
+  showAlone(signInView(signIn, reason));
+}
+
+async function start(key) {
+  if (!key) return signOut();
+  sessionStorage.setItem(STORED_KEY, key);
+  await signIn(key).catch((error) => (error.isPassing ? showAlone(outageView(error, () => start(key), () => signOut())) : signOut(error.message)));
 }
 
 addEventListener("hashchange", () => {
@@ -44,6 +52,9 @@ addEventListener("hashchange", () => {
   if (key) start(key);
   else shell?.show({ moveFocus: true });
 });
+addEventListener("pagehide", () => shell?.close());
+addEventListener("pageshow", ({ persisted }) => persisted && shell?.show());
+history.scrollRestoration = "manual";
 
 // Whatever an action fails with ends here, so that none fails in silence.
 addEventListener("unhandledrejection", (event) => {

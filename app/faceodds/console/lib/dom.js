@@ -22,18 +22,30 @@ export function fill(element, ...children) {
 /** Users' text, isolated so that its writing direction cannot reorder the words around it. */
 export const label = (text) => h("bdi", null, text);
 
-export function pause(milliseconds, signal) {
-  return new Promise((resolve, reject) => {
-    setTimeout(() => (signal?.aborted ? reject(signal.reason) : resolve()), milliseconds);
-  });
+export const bold = (text) => h("b", null, label(text));
+
+/** Calls `action` once the element has come near the screen, and gives the element. */
+export function whenNear(element, action) {
+  const watcher = new IntersectionObserver(
+    (entries) => {
+      if (!entries.some((entry) => entry.isIntersecting)) return;
+      watcher.disconnect();
+      action();
+    },
+    { rootMargin: "100%" },
+  );
+  watcher.observe(element);
+  return element;
 }
 
-/** Each call gives a fresh signal and aborts the last, so that a late reply is never shown. */
-export function turns(outer) {
-  let current;
-  return () => {
-    current?.abort();
-    current = new AbortController();
-    return AbortSignal.any([outer, current.signal]);
-  };
+const TYPING_MILLISECONDS = 150;
+
+/** Calls `action` whenever the typing pauses. */
+export function onTyped(input, action) {
+  let timer;
+  input.addEventListener("input", () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => input.isConnected && action(), TYPING_MILLISECONDS);
+  });
+  return input;
 }

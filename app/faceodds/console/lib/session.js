@@ -1,12 +1,15 @@
 // What every view shares: the API, the key's rights, the model and the chosen gallery.
 
 import { path } from "./api.js";
+import { address } from "./place.js";
 
 const ROLES = ["identify", "enroll", "admin"];
-const STORED_GALLERY = "faceodds.gallery";
 
 /** Fires "change" when the galleries, their counts or the choice among them change. */
 export class Session extends EventTarget {
+  /** The photos that each view last had. They stay in memory, so a reload forgets them. */
+  photos = {};
+
   static async open(api) {
     const session = new Session();
     session.api = api;
@@ -25,13 +28,12 @@ export class Session extends EventTarget {
 
   async loadGalleries() {
     this.galleries = await this.api.all("galleries");
-    this.choose(sessionStorage.getItem(STORED_GALLERY));
+    this.choose(this.gallery?.name);
   }
 
-  /** `gallery` is undefined for a key whose galleries have all been deleted. */
+  /** Any other name gives the first. `gallery` is undefined for a key whose galleries have all been deleted. */
   choose(name) {
     this.gallery = this.galleries.find((gallery) => gallery.name === name) ?? this.galleries[0];
-    sessionStorage.setItem(STORED_GALLERY, this.gallery?.name ?? "");
     this.dispatchEvent(new Event("change"));
   }
 
@@ -39,6 +41,11 @@ export class Session extends EventTarget {
     const { gallery } = this;
     Object.assign(gallery, await this.api.get(this.galleryPath));
     this.dispatchEvent(new Event("change"));
+  }
+
+  /** The address of a view of the chosen gallery. */
+  link(view, id, query) {
+    return address(view, id, { gallery: this.gallery?.name, ...query });
   }
 
   get galleryPath() {

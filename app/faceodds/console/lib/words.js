@@ -2,16 +2,34 @@
 
 const LOCALE = "en";
 // No test set is large enough to vouch for a rarer error than this.
-const RAREST = 1e-9;
+export const RAREST = 1e-9;
 
 const QUALITY_FAULTS = { turned_away: "turned away", cut_off: "cut off" };
 
 const REASONS = {
   not_alike: "Not alike enough: a stranger could look as close.",
-  shared_traits: "Cannot tell: faces this young, covered or poorly taken all look alike. A clearer or later photo may help.",
-  poor_quality: "A face is too poor to judge.",
+  shared_traits: "Faces this young, covered or poorly taken all look alike. A clearer or later photo may help.",
+  poor_quality: "A face is too poor to judge. Try a better photo.",
   suspended: "That person is suspended.",
+  different_people: "The camera may have seen more than one person. Try again.",
   empty_gallery: "Nobody is enrolled in this gallery.",
+};
+
+const TERMS = [
+  [/^cosine of (.*)/, "Angle between the faces, in $1"],
+  [/^liu of (.*)/, "Angle and distance between the faces, in $1"],
+  [/^gap along discriminant (.*)/, "Difference in feature $1"],
+  [/^projection (.*)/, "Difference along learned direction $1"],
+  [/^(lower|higher) (.*)/, "$2, the $1 of the two"],
+];
+const CUES = {
+  length: "strength of the features",
+  log_size: "size of the face",
+  yaw: "turn of the head",
+  pitch: "tilt of the head",
+  cut_off: "share that is cut off",
+  confidence: "clearness as a face",
+  blockiness: "compression",
 };
 
 export const whyNoMatch = ({ reason }) => REASONS[reason];
@@ -27,6 +45,8 @@ export const signed = (value) =>
 
 export const significant = (value) => value.toLocaleString(LOCALE, { maximumSignificantDigits: 3 });
 
+export const roughly = (value) => value.toLocaleString(LOCALE, { maximumSignificantDigits: 2 });
+
 export const day = (time) => new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
 
 export const moment = (time) =>
@@ -34,6 +54,7 @@ export const moment = (time) =>
 
 export function oneIn(rate) {
   if (rate < RAREST) return "under 1 in a billion";
+  if (rate > 0.5) return `${Math.round(100 * rate)} in 100`;
   const style = { maximumSignificantDigits: 2, roundingMode: "floor" };
   if (rate <= 1e-6) Object.assign(style, { notation: "compact", compactDisplay: "long" });
   return `1 in ${Math.round(1 / rate).toLocaleString(LOCALE, style)}`;
@@ -54,9 +75,9 @@ export function strangerRisk({ false_match_rate: rate, extrapolated }) {
 export const faults = (quality) =>
   (quality?.reasons ?? []).map((reason) => QUALITY_FAULTS[reason] ?? reason).join(", ");
 
-/** What the API says of a refused photo, for somebody who sees buttons and not fields. */
-export function refusal(problem) {
-  if (problem.code === "not_this_person") return "This is clearly not the person who has that name.";
-  const namesFields = ["poor_quality", "several_faces"].includes(problem.code);
-  return namesFields ? `${problem.message.split(". ")[0]}.` : problem.message;
+/** The name of one of a score's terms, from the model's own. */
+export function termTitle(name) {
+  const [pattern, title] = TERMS.find(([its]) => its.test(name)) ?? [];
+  const words = (pattern ? name.replace(pattern, title) : name).replace("discriminants", "features").replace(/\w+/g, (word) => CUES[word] ?? word).replaceAll("_", " ");
+  return words[0].toUpperCase() + words.slice(1);
 }

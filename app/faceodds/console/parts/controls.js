@@ -34,17 +34,23 @@ export function select(options, chosen, attributes) {
 export const nameInput = (session, value) =>
   h("input", { name: "person", value, required: true, autocomplete: "off", maxlength: session.model.limits.max_label_length });
 
-export function measurePicker({ model }, onchange) {
-  const options = model.measures.map(({ name }) => [name, name]);
-  const control = select(options, model.default_measure, { "aria-label": "Measure" });
-  const describe = () => (control.title = model.measures.find(({ name }) => name === control.value).summary);
+export const inlineField = (title, control) => h("label.inline-field", null, title, Object.assign(control, { ariaLabel: title }));
+
+/** The address keeps the choice. */
+export function measurePicker({ session: { model }, place }, onchange) {
+  const named = (wanted) => model.measures.find(({ name }) => name === wanted);
+  const picker = { measure: named(place.query.measure) ?? named(model.default_measure) };
+  const control = select(model.measures.map(({ name, title }) => [name, title]), picker.measure.name, { title: picker.measure.summary });
   control.addEventListener("change", () => {
-    describe();
+    picker.measure = named(control.value);
+    control.title = picker.measure.summary;
+    place.setQuery({ measure: control.value });
     onchange();
   });
-  describe();
-  return { control, element: h("label.inline-field", null, "Measure", control) };
+  return Object.assign(picker, { element: inlineField("Measure", control) });
 }
+
+export const backLink = (href, text) => h("a.back", { href }, icon("back"), text);
 
 export const actions = (...buttons) => h("div.actions", null, buttons);
 
@@ -58,8 +64,9 @@ export function emptyState(symbol, title, text, ...more) {
   return h("div.card.empty", null, h("span.emblem", null, icon(symbol)), h("h2", null, title), h("p", null, text), more);
 }
 
+/** Each row has one more cell than there are heads, for its buttons. */
 export function table(heads, rows) {
   const cells = (row) => row.map((cell, at) => h("td", { "data-head": heads[at] }, h("div", null, cell)));
-  const head = h("thead", null, h("tr", null, heads.map((text) => h("th", null, text))));
+  const head = h("thead", null, h("tr", null, heads.map((text) => h("th", null, text)), h("td")));
   return h("div.card.flush", null, h("table.records", null, head, h("tbody", null, rows.map((row) => h("tr", null, cells(row))))));
 }

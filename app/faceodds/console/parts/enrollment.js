@@ -1,86 +1,68 @@
-// Enrolls many photos, with progress and the reason for each that is refused.
+// Enrolling a face, saying truly what came of it, and the ways past each refusal.
 
-import { fill, h, label } from "../lib/dom.js";
-import { count, number, refusal } from "../lib/words.js";
+import { bold, fill, h, label } from "../lib/dom.js";
+import { refusal } from "../lib/problem.js";
 import { actions, button } from "./controls.js";
+import { reportingIn } from "./feedback.js";
+import { withFaces } from "./thumbnail.js";
 
-const AT_ONCE = 4;
-// No later photo would fare better.
-const FATAL = ["unreachable", "invalid_key", "unknown_gallery", "storage_full"];
-const OVERRIDES = {
-  several_faces: ["Use the largest", { face: "largest" }],
-  poor_quality: ["Add anyway", { check_quality: false }],
-  not_this_person: ["Add anyway", { force: true }],
-};
+const OVERRIDES = { skip_quality: { check_quality: false }, force: { force: true } };
 
-/** Each photo has a `file`, `where` it came from and a `person`. Closing the dialog stops it. */
-export function enrollmentProgress(session, photos, dialog) {
-  const { api, model } = session;
-  const gallery = session.gallery.name;
-  const tally = { added: 0, known: 0, refused: 0 };
-  const bar = h("progress", { max: photos.length, value: 0, "aria-label": "Photos sent" });
-  const summary = h("p", { role: "status" });
-  const remarks = h("ul.remarks");
-  const finish = button("Stop", () => (stopped ? dialog.close() : (stopped = true)));
-  let stopped = false;
+/** By id if `target` has one, so that a rename cannot send the face astray. */
+export function enrollFace(session, target, fields) {
+  if (target.person_id) return session.api.upload(`${session.personPath(target)}/faces`, fields);
+  return session.api.upload("enroll", { ...fields, person: target.person, gallery: session.gallery.name });
+}
 
-  function update() {
-    bar.value = tally.added + tally.known + tally.refused;
-    const parts = [`${number(tally.added)} of ${count(photos.length, "photo")} added`];
-    if (tally.known) parts.push(`${number(tally.known)} there already`);
-    if (tally.refused) parts.push(`${number(tally.refused)} refused`);
-    fill(summary, parts.join(" · "));
+/** The `tone` and the `words` for an enrollment. */
+export function outcomeOf({ person, created, also_matches: other }) {
+  const done = created ? ["Added to ", bold(person), "."] : ["Nothing was added: ", bold(person), " has this face already."];
+  const also = other && [" It also matches ", bold(other.person), other.suspended ? ", who is suspended." : "."];
+  return { tone: created && !other ? "good" : "warn", words: [done, also] };
+}
+
+/** What `sendingProgress` needs to enroll photos. Each has a `target`, which one person's photos share. */
+export function enrolling(context, photos) {
+  const { session } = context;
+
+  async function send(photo) {
+    if (!photo.target) throw refusal("It is in no person's folder.");
+    const face = await enrollFace(session, photo.redirected ?? photo.target, { image: photo.file, unique_face: true, ...photo.overrides });
+    if (!photo.redirected) photo.target.person_id = face.person_id;
+    return { outcome: face.created ? "added" : "known", remark: face.created && (photo.overrides || photo.redirected) && outcomeOf(face) };
   }
 
-  function remark(photo, tone, words, control) {
-    return remarks.appendChild(h(`li.${tone}`, null, h("div", null, h("b", null, label(photo.where)), h("p", null, words)), control));
-  }
+  function remedy(photo, problem, resend) {
+    const overrule = (some, fields) => resend(some.map((one) => Object.assign(one, { overrides: { ...one.overrides, ...fields } })));
+    const place = h("div.stack", null, h("p", null, problem.message));
 
-  function refuse(photo, words, control) {
-    tally.refused++;
-    return remark(photo, "bad", words, control);
-  }
-
-  async function enroll(photo, overrides = {}) {
-    if (!photo.person) return refuse(photo, "It is in no person's subfolder.");
-    if (photo.file.size > model.limits.max_photo_bytes) return refuse(photo, "The file is too large.");
-    try {
-      // In a text field, a browser would change the name's line breaks, and so name somebody new.
-      const person = new Blob([photo.person]);
-      const face = await api.upload("enroll", { image: photo.file, person, gallery, ...overrides });
-      tally[face.created ? "added" : "known"]++;
-      if (face.created && face.also_matches) remark(photo, "warn", ["Added, but it also matches ", label(face.also_matches.person), face.also_matches.suspended ? ", who is suspended." : "."]);
-    } catch (problem) {
-      if (problem.name !== "Problem") throw problem;
-      stopped ||= FATAL.includes(problem.code);
-      const [verb, fields] = OVERRIDES[problem.code] ?? [];
-      const retry = async () => {
-        await enroll(photo, { ...overrides, ...fields });
-        tally.refused--;
-        line.remove();
-        update();
-      };
-      const line = refuse(photo, refusal(problem), verb && button(verb, retry));
+    async function chooseFace() {
+      const picture = await photo.picture();
+      const use = ({ box }) => overrule([photo], { eyes: picture.eyesIn(box) });
+      fill(place, h("p", null, `Which of these ${picture.faces.length} faces is `, label(photo.target.person), "?"), picture.choices(use));
     }
-  }
 
-  // A person's photos go in order, since the first decides whom the name stands for.
-  const queue = Map.groupBy(photos, (photo) => photo.person).values();
-
-  async function lane() {
-    for (const theirs of queue) {
-      for (const photo of theirs) {
-        if (stopped || dialog.signal.aborted) return;
-        await enroll(photo);
-        update();
-      }
+    // One answer serves all of a person's photos that match the same other.
+    async function chooseName() {
+      const other = await withFaces(context, problem);
+      const alike = () => photos.filter((one) => one.target === photo.target && one.problem?.person_id === other.person_id);
+      const redirect = () => resend(alike().map((one) => Object.assign(one, { redirected: other })));
+      fill(
+        place,
+        h("p", null, "This face is enrolled as ", bold(other.person), other.suspended ? ", who is suspended." : "."),
+        other.strip,
+        actions(
+          button(["Add to ", label(other.person)], redirect),
+          button(["Add as ", label(photo.target.person)], () => overrule(alike(), { unique_face: false })),
+        ),
+      );
     }
+
+    if (problem.hint === "choose_face") reportingIn(place, chooseFace);
+    else if (problem.code === "face_exists") reportingIn(place, chooseName);
+    else if (problem.hint in OVERRIDES) place.append(actions(button("Add anyway", () => overrule([photo], OVERRIDES[problem.hint]))));
+    return place;
   }
 
-  update();
-  const finished = Promise.all(Array.from({ length: AT_ONCE }, lane)).finally(() => {
-    stopped = true;
-    fill(finish, "Done").className = "primary";
-  });
-  return { element: h("div.stack", null, bar, summary, remarks, actions(finish)), finished };
+  return { send, remedy };
 }

@@ -1,32 +1,47 @@
 // Toasts, notices and dialogs.
 
 import { fill, h } from "../lib/dom.js";
+import { refusal } from "../lib/problem.js";
 import { actions, button, whileBusy } from "./controls.js";
 import { icon } from "./icons.js";
 
-const TOAST_MILLISECONDS = 5000;
+const TOAST_MILLISECONDS = { good: 5000, warn: 10_000 };
 
-function showToast(symbol, words) {
-  const element = h("div.toast", null, icon(symbol), h("span", null, words));
+const symbolOf = (tone) => icon(tone === "good" ? "check" : "warning");
+
+export function toast(tone, ...words) {
+  const element = h("div.toast", null, symbolOf(tone), h("span", null, words));
   fill(document.getElementById("toasts"), element);
-  setTimeout(() => element.remove(), TOAST_MILLISECONDS);
+  setTimeout(() => element.remove(), TOAST_MILLISECONDS[tone]);
 }
 
-export const toast = (...words) => showToast("check", words);
+export const toastError = (error) => toast("warn", error.message);
 
-export const toastError = (error) => showToast("warning", error.message);
+export const notice = (tone, ...words) => h(`div.notice.${tone}`, { role: tone === "bad" && "alert" }, symbolOf(tone), h("div", null, words));
 
-export const notice = (tone, ...words) =>
-  h(`div.notice.${tone}`, { role: tone === "bad" && "alert" }, icon("warning"), h("div", null, words));
-
-/** Shows the API's refusal in `place`. Any other error is passed on. */
+/** Shows a refusal in `place`, and offers another try if one may help. Any other error is passed on. */
 export async function reportingIn(place, action) {
   try {
     return await action();
   } catch (error) {
     if (error.name !== "Problem") throw error;
-    fill(place, notice("bad", error.message));
+    const form = place.closest("form");
+    const element = notice("bad", faultsIn(form, error) ?? error.message);
+    // A form has its own button for that.
+    if (error.isPassing && !form) element.append(button("Try again", () => reportingIn(place, action)));
+    fill(place, element);
   }
+}
+
+/** A form's controls have the names of the API's fields, so a fault can be put in the form's words. */
+function faultsIn(form, { faults }) {
+  return Object.entries(faults ?? {})
+    .map(([path, message]) => {
+      const control = form?.elements[path.split(".").at(-1)];
+      control?.focus();
+      return `${control?.labels[0].firstChild.textContent ?? "This cannot be used"}: ${message}.`;
+    })
+    .join(" ") || null;
 }
 
 /** `closed` settles when it is gone, and `signal` aborts then. */
@@ -40,7 +55,7 @@ export function openDialog(title, ...content) {
   });
   document.body.append(element);
   element.showModal();
-  return { closed, signal: lifetime.signal, close: () => element.close() };
+  return { element, closed, signal: lifetime.signal, close: () => element.close() };
 }
 
 /**
@@ -65,9 +80,30 @@ export async function ask({ title, content, verb, danger = false, submit }) {
     });
   });
   const dialog = openDialog(title, form);
-  form.querySelector("input:not([type=checkbox], [type=radio])")?.select();
+  const box = form.querySelector("input:not([type=checkbox], [type=radio], [readonly])");
+  box?.focus();
+  box?.select();
   await dialog.closed;
   // Closing does not call back a request that has been sent.
   await submitting;
   return outcome;
+}
+
+/**
+ * As `ask`, for a step whose effect depends on what is stored. `describe` words what `load` gives.
+ * If those words no longer hold when the user agrees, nothing is done until they agree to the new ones.
+ */
+export async function askAfresh({ load, describe, content, submit, ...question }) {
+  const description = h("div.stack", null, describe(await load()));
+  let agreed = description.textContent;
+  return ask({
+    ...question,
+    content: [description, content],
+    async submit(form) {
+      const latest = h("div", null, describe(await load()));
+      if (latest.textContent === agreed) return submit(form);
+      agreed = fill(description, [...latest.childNodes]).textContent;
+      throw refusal("This has just changed, and nothing was done. Read it again before you confirm.");
+    },
+  });
 }

@@ -1,28 +1,39 @@
 // A search box over a paged list of the gallery's people.
 
-import { h } from "../lib/dom.js";
+import { h, onTyped } from "../lib/dom.js";
+import { inlineField, select } from "./controls.js";
 import { pager } from "./pager.js";
 
-const TYPING_MILLISECONDS = 150;
+const ORDERS = [
+  ["name", "Name"],
+  ["newest", "Newest first"],
+  ["oldest", "Oldest first"],
+];
 
-export async function peopleSearch({ session, signal }, pageSize, render) {
+/** With a `place` in the context, it can be sorted, and the address holds the search. */
+export async function peopleSearch(context, limit, render) {
+  const { session, place } = context;
   const input = h("input.search", {
     type: "search",
+    value: place?.query.search,
     placeholder: "Search by name",
     "aria-label": "Search by name",
     maxlength: session.model.limits.max_label_length,
   });
-  const route = `${session.galleryPath}/people`;
+  const order = select(ORDERS, place?.query.order, { onchange: restart });
+  const wanted = () => ({ search: input.value, order: order.value });
   const list = pager(
-    signal,
-    (cursor, turn) => session.api.get(route, { search: input.value, cursor, limit: pageSize }, turn),
-    (people, turn) => (people.length ? render(people, turn) : h("p.nothing", null, "Nobody has such a name.")),
+    context,
+    `${session.galleryPath}/people`,
+    () => ({ ...wanted(), limit }),
+    (people, page) => (people.length ? render(people, page) : h("p.nothing", { role: "status" }, "Nobody has such a name.")),
   );
-  let timer;
-  input.addEventListener("input", () => {
-    clearTimeout(timer);
-    timer = setTimeout(list.restart, TYPING_MILLISECONDS);
-  });
-  await list.restart();
-  return h("div.stack", null, input, list.element);
+
+  function restart() {
+    place?.setQuery(wanted());
+    list.restart();
+  }
+
+  await list.refresh();
+  return h("div.stack", null, h("div.toolbar", null, onTyped(input, restart), place && inlineField("Sort by", order)), list.element);
 }

@@ -1,7 +1,7 @@
 // The frame around the views: navigation, the gallery picker and the routes.
 
 import { fill, h } from "../lib/dom.js";
-import { inline } from "../lib/markdown.js";
+import { Place } from "../lib/place.js";
 import { compareView } from "../views/compare.js";
 import { galleriesView } from "../views/galleries.js";
 import { healthView } from "../views/health.js";
@@ -28,16 +28,18 @@ const ROUTES = {
 };
 
 export class Shell {
-  #session;
   #links = new Map();
   #picker = h("label.picker");
   #main = h("main");
   #lifetime = new AbortController();
+  #place;
+  // The address that each view's list last had, for the way back from one of its items.
+  #lists = new Map();
 
   constructor(session, signOut) {
-    this.#session = session;
+    this.session = session;
     for (const [name, { title, allowed }] of Object.entries(ROUTES)) {
-      if (allowed(session)) this.#links.set(name, h("a", { href: `#/${name}` }, icon(name), title));
+      if (allowed(session)) this.#links.set(name, h("a", null, icon(name), title));
     }
     const footer = h(
       "footer",
@@ -54,54 +56,73 @@ export class Shell {
   close() {
     this.#lifetime.abort();
     for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+    const place = this.#place;
+    if (!place) return;
+    if (!this.#main.ariaBusy) place.noteScroll();
+    if (!place.id) this.#lists.set(place.view, place.query);
   }
 
-  async show({ moveFocus = false } = {}) {
-    const [, wanted, id] = location.hash.split("/");
-    const name = this.#links.has(wanted) ? wanted : "identify";
-    const { title, view, inGallery } = ROUTES[name];
-    const session = this.#session;
+  /** When `reloading`, what is shown stays until its successor is ready. */
+  async show({ moveFocus = false, reloading = false } = {}) {
     this.close();
     this.#lifetime = new AbortController();
     const { signal } = this.#lifetime;
-    for (const [its, link] of this.#links) link.ariaCurrent = its === name ? "page" : null;
-    document.title = `${title} · faceodds`;
+    const place = (this.#place = new Place());
+    if (!this.#links.has(place.view)) Object.assign(place, { view: "identify", id: undefined });
+    for (const [name, link] of this.#links) link.ariaCurrent = name === place.view ? "page" : null;
+    document.title = `${ROUTES[place.view].title} · faceodds`;
 
-    const place = h("div.view");
-    fill(this.#main, name !== "model" && this.#fallbackNotice(), place);
-    await reportingIn(place, async () => {
-      if (inGallery && !session.gallery) {
-        return fill(place, emptyState("galleries", "No gallery", "The galleries of this key have been deleted."));
-      }
-      if (inGallery) await session.recount();
-      signal.throwIfAborted();
-      const reload = () => signal.aborted || this.show({ moveFocus: true });
-      fill(place, await view({ session, signal, id, reload }));
-    });
-    if (moveFocus && !signal.aborted) place.querySelector("h1")?.focus();
+    const body = h("div.view");
+    this.#main.ariaBusy = "true";
+    if (!reloading) fill(this.#main, h("p.waiting.late", null, "Loading…"));
+    await reportingIn(body, async () => fill(body, await this.#view(place, signal)));
+    signal.throwIfAborted();
+    fill(this.#main, place.view !== "model" && this.#fallbackNotice(), body).ariaBusy = null;
+    place.restoreScroll();
+    if (moveFocus) body.querySelector("h1")?.focus({ preventScroll: true });
+  }
+
+  async #view(place, signal) {
+    const { session } = this;
+    const { view, inGallery } = ROUTES[place.view];
+    const wanted = place.query.gallery ?? session.gallery?.name;
+    if (!session.galleries.some(({ name }) => name === wanted)) await session.loadGalleries();
+    session.choose(wanted);
+    if (inGallery && !session.gallery) return emptyState("galleries", "No gallery", "The galleries of this key have been deleted.");
+    if (inGallery && session.gallery.name !== wanted) {
+      const other = h("a", { href: session.link(place.view) }, `Go to ${session.gallery.name}`);
+      return emptyState("galleries", "No such gallery", `The gallery ${wanted} is gone, or this key may not use it.`, other);
+    }
+    place.setQuery({ gallery: session.gallery?.name });
+    if (inGallery) await session.recount();
+    signal.throwIfAborted();
+    const reload = () => signal.aborted || this.show({ moveFocus: true, reloading: true });
+    const list = this.#lists.get(place.view);
+    const listAddress = session.link(place.view, null, list?.gallery === wanted && list);
+    return view({ session, signal, place, reload, listAddress });
   }
 
   #fallbackNotice() {
-    const words = this.#session.model.notice;
-    return words && notice("warn", inline(`${words.split(". ")[0]}. `), h("a", { href: "#/model" }, "How to upgrade"));
+    const { session } = this;
+    return session.model.notice && notice("warn", "The weaker builtin model is in use, and it misses most people. ", h("a", { href: session.link("model") }, "How to upgrade"));
   }
 
   #showGalleries() {
-    const { galleries, gallery } = this.#session;
-    const names = galleries.map(({ name }) => name);
+    const { session } = this;
+    const names = session.galleries.map(({ name }) => name);
+    for (const [name, link] of this.#links) link.href = session.link(name);
     const shown = this.#picker.querySelector("select");
     // Made again only if it must be, since that takes the focus away.
     if (shown && String([...shown.options].map(({ value }) => value)) === String(names)) {
-      shown.value = gallery?.name;
+      shown.value = session.gallery?.name;
       return;
     }
+    // A person's page, or a search, belongs to the gallery that is left.
     const onchange = ({ target }) => {
-      this.#session.choose(target.value);
-      // A person's page belongs to the gallery that was left.
-      history.replaceState(null, "", location.hash.split("/", 2).join("/") || "#/identify");
+      history.pushState(null, "", session.link(this.#place.view, null, { gallery: target.value }));
       this.show();
     };
     const options = names.map((name) => [name, name]);
-    fill(this.#picker, h("span", null, "Gallery"), select(options, gallery?.name, { onchange, "aria-label": "Gallery" }));
+    fill(this.#picker, h("span", null, "Gallery"), select(options, session.gallery?.name, { onchange, "aria-label": "Gallery" }));
   }
 }

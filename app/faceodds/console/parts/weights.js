@@ -17,7 +17,7 @@ export async function weightsCard({ api }, signal, onComplete) {
   async function handOver(dropped) {
     fill(problem);
     let isComplete = false;
-    for (const file of dropped) {
+    for (const { file } of dropped) {
       await reportingIn(problem, async () => {
         const { files } = await api.sendFile("weights", file, signal);
         fill(list, files.map(row));

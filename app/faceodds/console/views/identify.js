@@ -1,106 +1,123 @@
 // Who is in this photo?
 
-import { Problem } from "../lib/api.js";
-import { fill, h, label, turns } from "../lib/dom.js";
-import { certainty, faults, headcount, refusal, significant, strangerRisk, whyNoMatch } from "../lib/words.js";
+import { fill, h, label } from "../lib/dom.js";
+import { turns } from "../lib/tasks.js";
+import { certainty, faults, headcount, significant, strangerRisk, whyNoMatch } from "../lib/words.js";
 import { personLink } from "../parts/changes.js";
-import { button, emptyState, field, heading, measurePicker, nameInput, tag } from "../parts/controls.js";
-import { ask, reportingIn, toast } from "../parts/feedback.js";
+import { button, emptyState, heading, measurePicker, tag } from "../parts/controls.js";
+import { enrollFace, outcomeOf } from "../parts/enrollment.js";
+import { ask, notice, reportingIn } from "../parts/feedback.js";
+import { nameField } from "../parts/name-field.js";
 import { acceptPastes, photoSlot } from "../parts/photo-input.js";
 import { Picture } from "../parts/picture.js";
 import { thumbnail } from "../parts/thumbnail.js";
 import { welcome } from "../parts/welcome.js";
 
 const CANDIDATES = 5;
-const EYES = 2;
+const CAMERA_FRAMES = 5;
+// With more faces, each one's nearest people are folded away.
+const MOST_UNFOLDED = 2;
 
-export function identifyView(context) {
-  const { session, signal } = context;
+export async function identifyView(context) {
+  const { session } = context;
   const { api, gallery } = session;
   const lead = h("span");
-  const measure = measurePicker(session, () => picture && search(picture.file));
-  const slot = photoSlot("Photo", "Drop or paste a photo here", search);
+  const picker = measurePicker(context, () => session.photos.identify && search());
+  const slot = photoSlot("Photo", "Drop or paste a photo here", take, { frames: CAMERA_FRAMES });
   const results = h("section.stack", { "aria-label": "Faces", "aria-live": "polite" });
-  const nextTurn = turns(signal);
-  let picture;
+  const nextTurn = turns(context.signal);
 
   const showSize = () => fill(lead, gallery.people ? `Search among ${headcount(gallery.people)} in ${gallery.name}.` : `The gallery ${gallery.name} is empty.`);
 
-  async function search(file) {
-    const turn = nextTurn();
-    const shown = file === picture?.file ? picture : await Picture.of(file);
-    turn.throwIfAborted();
-    picture = shown;
-    slot.show(picture.figure());
+  function take(...files) {
+    session.photos.identify = { files };
+    slot.show();
     fill(results, h("div.card.waiting", null, "Looking…"));
-    await reportingIn(results, async () => {
-      const fields = { image: file, gallery: gallery.name, measure: measure.control.value, limit: CANDIDATES };
-      const { faces } = await api.upload("identify", fields, turn);
-      slot.show(shown.figure(faces.map(mark)));
-      const cards = faces.map((face, at) => faceCard({ session, signal: turn }, shown, face, () => enroll(shown, faces, at)));
+    return search();
+  }
+
+  /** What is shown stays until the answer comes, so that the page does not jump. */
+  function search() {
+    const turn = { session, signal: nextTurn() };
+    return reportingIn(results, async () => {
+      const { picture, faces } = await find(turn, session.photos.identify);
+      const several = faces.length > 1;
+      const frames = faces.map(({ box, match }, at) =>
+        picture.frame(box, { tone: match ? "good" : "unknown", name: match?.person ?? "Unknown", number: several && at + 1, onclick: several && (() => point(at, cards)) }),
+      );
+      const cards = faces.map((face, at) => {
+        const locate = several && button(String(at + 1), () => point(at, frames), { kind: "badge", name: `Show face ${at + 1} in the photo` });
+        return faceCard(turn, picture, face, { locate, unfolded: faces.length <= MOST_UNFOLDED, enroll: () => enroll(picture, face, at) });
+      });
+      function point(at, targets) {
+        for (const list of [frames, cards]) list.forEach((element, its) => element.classList.toggle("current", its === at));
+        targets[at].focus({ preventScroll: true });
+        targets[at].scrollIntoView({ block: "nearest" });
+      }
+      slot.show(picture.figure(frames));
       fill(results, cards.length ? cards : emptyState("identify", "No face found", "Try a closer, sharper or brighter photo."));
     });
   }
 
-  async function enroll(shown, faces, at) {
-    const name = field("Name", nameInput(session), "A name that is taken adds this face to that person.");
+  async function find(turn, given) {
+    const { files } = given;
+    const fields = { gallery: gallery.name, measure: picker.measure.name, limit: CANDIDATES };
+    const picture = (given.picture ??= await Picture.of(turn, files[0]));
+    // A burst is pooled as one person, so with several in view one frame must do.
+    if (files.length === 1 || picture.faces.length !== 1) {
+      return { picture, faces: (await api.upload("identify", { ...fields, image: picture.file }, turn.signal)).faces };
+    }
+    const face = await api.upload("identify/track", { ...fields, images: files }, turn.signal);
+    return { picture: face.best_frame ? await Picture.of(turn, files[face.best_frame]) : picture, faces: [face] };
+  }
+
+  async function enroll(picture, { box }, at) {
+    const name = nameField(context);
     const enrolled = await ask({
       title: "Enroll this face",
-      content: h("div.beside", null, shown.cutout(faces[at].box), name),
+      content: h("div.beside.top", null, picture.cutout(box), name.element),
       verb: "Enroll",
-      async submit(form) {
-        const fields = { image: shown.file, gallery: gallery.name, person: form.get("person") };
-        if (faces.length > 1) {
-          const found = await api.upload("detect", { image: shown.file });
-          fields.eyes = JSON.stringify(found.faces[at].landmarks.slice(0, EYES));
-        }
-        return api.upload("enroll", fields).catch((problem) => {
-          throw new Problem(problem.code, refusal(problem));
-        });
-      },
+      submit: () => enrollFace(session, name.target, { image: picture.file, eyes: picture.eyesIn(box) }),
     });
     if (!enrolled) return;
-    toast("Enrolled ", label(enrolled.person));
-    await Promise.all([session.recount().then(showSize), search(shown.file)]);
+    await Promise.all([session.recount().then(showSize), search()]);
+    const { tone, words } = outcomeOf(enrolled);
+    const card = results.children[at] ?? results;
+    card.insertBefore(notice(tone, words), card.children[1] ?? null);
+    card.focus({ preventScroll: true });
   }
 
   showSize();
-  acceptPastes(signal, ([file]) => search(file));
+  acceptPastes(context.signal, take);
   const waiting = "Each face gets a name, or is called unknown. The photo is not stored.";
   fill(results, gallery.people ? emptyState("identify", "Who is this?", waiting) : welcome(context));
-  return [heading("Identify", lead, measure.element), h("div.workbench", null, slot.element, results)];
+  if (session.photos.identify && gallery.people) await search();
+  return [heading("Identify", lead, picker.element), h("div.workbench", null, slot.element, results)];
 }
 
-function mark({ box, match }) {
-  return { box, tone: match ? "good" : "unknown", text: match ? label(match.person) : "Unknown" };
-}
-
-function faceCard(context, picture, { box, quality, match, reason, candidates }, enroll) {
+function faceCard(context, picture, { box, quality, match, reason, candidates }, { locate, unfolded, enroll }) {
   const mayEnroll = context.session.may("enroll");
-  const verdict = match
-    ? [
-        h("div.title", null, h("h2", null, mayEnroll ? personLink(match) : label(match.person)), tag(certainty(match), match.probability >= 0.8 ? "good" : "warn")),
-        h("p", null, strangerRisk(match)),
-      ]
-    : [h("div.title", null, h("h2", null, "Unknown")), h("p", null, whyNoMatch({ reason }))];
+  const title = match
+    ? [h("h2", null, mayEnroll ? personLink(context, match) : label(match.person)), tag(certainty(match), match.probability >= 0.8 ? "good" : "warn")]
+    : h("h2", null, "Unknown");
   const poor = faults(quality) && h("p.caution", null, `The face is ${faults(quality)}.`);
-  const offer = !match && mayEnroll && button("Enroll", enroll, { kind: "primary", symbol: "add" });
-  return h(
-    "article.card.face",
-    null,
-    h("div.beside", null, picture.cutout(box), h("div.verdict", null, verdict, poor), offer),
-    candidates.length > 0 && [
-      h("h3", null, match ? "Ranking" : "Nearest people, none of them a match"),
-      h("ol.candidates", null, candidates.map((one) => candidate(context, one, one.person_id === match?.person_id))),
-    ],
+  const verdict = h("div.verdict", null, h("div.title", null, locate, title), h("p", null, match ? strangerRisk(match) : whyNoMatch({ reason })), poor);
+  const isJudged = reason !== "poor_quality";
+  const offer = !match && isJudged && mayEnroll && button("Enroll", enroll, { kind: "primary", symbol: "add" });
+  const nearest = h(
+    "details",
+    { open: unfolded },
+    h("summary", null, match ? "Ranking" : "Nearest people, none of them a match"),
+    h("ol.candidates", null, candidates.map((one) => candidate(context, one, one.person_id === match?.person_id))),
   );
+  return h("article.card.face", { tabindex: -1 }, h("div.beside", null, picture.cutout(box), verdict, offer), isJudged && candidates.length > 0 && nearest);
 }
 
 function candidate(context, person, isMatch) {
   return h(
     isMatch ? "li.matched" : "li",
     { title: strangerRisk(person) },
-    thumbnail(context, person),
+    thumbnail(context, person.face_id),
     h("span.name", null, label(person.person)),
     h("span.outcome", null, isMatch ? "Match" : "No match"),
     h("span.hint", null, h("span.unit", null, "score "), significant(person.score)),

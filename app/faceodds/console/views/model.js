@@ -31,7 +31,7 @@ export async function modelView({ session, signal }) {
     ["Embedding", count(model.dimension, "number")],
     ["Largest photo", `${number(max_photo_bytes / 2 ** 20)} MB, ${number(max_photo_pixels / 1e6)} megapixels, ${max_faces_per_photo} faces`],
   ];
-  const measures = model.measures.map(({ name, summary }) => [h("code", null, name), [summary, " ", name === model.default_measure && tag("Default", "good")]]);
+  const measures = model.measures.map(({ name, title, summary }) => [title, [summary, " ", h("code", null, name), " ", name === model.default_measure && tag("Default", "good")]]);
   return [
     heading("Model", "What turns a face into a name, and how often it errs."),
     model.notice && (await upgrade(session, signal)),

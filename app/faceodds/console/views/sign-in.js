@@ -1,8 +1,8 @@
-// Asks for a key.
+// What is shown before there is a session: the question for a key, or word of an outage.
 
 import { h } from "../lib/dom.js";
 import { brand } from "../parts/brand.js";
-import { field, whileBusy } from "../parts/controls.js";
+import { actions, button, field, whileBusy } from "../parts/controls.js";
 import { notice, reportingIn } from "../parts/feedback.js";
 
 export function signInView(signIn, reason) {
@@ -19,4 +19,9 @@ export function signInView(signIn, reason) {
   document.title = "Sign in · faceodds";
   const form = h("form.card.stack", { onsubmit }, brand(), h("h1", null, "Sign in"), field("API key", key, hint), problem, submit);
   return h("main.sign-in", null, form);
+}
+
+export function outageView(problem, tryAgain, signOut) {
+  const buttons = actions(button("Try again", tryAgain, { kind: "primary" }), button("Sign out", signOut));
+  return h("main.sign-in", null, h("div.card.stack", null, brand(), h("h1", null, "Not available"), notice("bad", problem.message), h("p", null, "You are still signed in."), buttons));
 }
