@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from tests.console.browser import upload
 from tests.support.server import Server, bearer, body_of, problem_of
 
-VIEWS = ("Identify", "People", "Compare", "Health", "Galleries", "Keys", "Model")
+VIEWS = ("Identify", "People", "Sightings", "Compare", "Health", "Galleries", "Keys", "Model")
 
 
 def test_the_page_needs_no_key_and_allows_nothing_inline_or_foreign(server):

@@ -67,7 +67,7 @@ def tour(tab, server, gallery, portraits):
     tab.dialog.get_by_text("Bob").click()
     yield "choose"
     tab.press("Continue")
-    showing("gains the faces of")
+    showing("gains the faces")
     yield "merge"
     tab.confirm("Cancel")
 
@@ -75,6 +75,48 @@ def tour(tab, server, gallery, portraits):
     tab.press("Run check")
     showing("The odd face")
     yield "health"
+
+    tab.visit("Sightings")
+    yield "no-sightings"
+    tab.press("Add photos")
+    seen = [
+        *portraits[9][:3],
+        *portraits[10][:3],
+        portraits[3][4],
+        portraits[3][5],
+        portraits[11][0],
+    ]
+    files = [upload(photo, f"IMG_20260704_{n}.png") for n, photo in enumerate(seen)]
+    tab.choose("Choose photos", files, tab.dialog)
+    yield "add-sightings"
+    tab.press("Add", tab.dialog)
+    tab.confirm("Done")
+    showing("See all")
+    yield "groups"
+    tab.press("Name")
+    tab.dialog.get_by_label("Name", exact=True).fill("Eve")
+    yield "name-group"
+    tab.confirm("Name")
+    showing("Last change")
+    tab.press("See all")
+    page.get_by_role("checkbox").first.check()
+    yield "group"
+    tab.press("Merge")
+    showing("Which group")
+    yield "choose-group"
+    tab.confirm("Cancel")
+    tab.visit("Sightings")
+    page.get_by_role("link", name="Ungrouped").click()
+    showing("Make a group")
+    yield "ungrouped"
+    page.get_by_role("link", name="Search by photo").click()
+    tab.choose("Choose photo", upload(portraits[9][4]))
+    showing("Seen 3 times")
+    yield "sighting-search"
+    tab.visit("People")
+    page.get_by_role("link", name="Eve").click()
+    showing("IMG_")
+    yield "timeline"
 
     tab.visit("Galleries")
     yield "galleries"

@@ -26,7 +26,7 @@ export function mergePeople(context, keptOne, mergedOne) {
     return [
       portrait(kept),
       portrait(merged),
-      h("p", null, bold(kept.person), " gains the faces of ", bold(merged.person), ", whose name is then deleted. This cannot be undone."),
+      h("p", null, bold(kept.person), " gains the faces and sightings of ", bold(merged.person), ", whose name is then deleted. This cannot be undone."),
       kept.suspended !== merged.suspended && notice("warn", bold(suspended.person), " is suspended, so the merged person will be too. The faces of ", bold(active.person), " stop matching until you restore them."),
       gained.length > 0 && h("p", null, "Metadata that is carried over: ", label(gained.join(", ")), "."),
       lost.length > 0 && notice("warn", "Both have metadata for ", label(lost.join(", ")), ". That of ", bold(merged.person), " is lost."),
@@ -50,7 +50,7 @@ export function deletePerson(context, person) {
   return askAfresh({
     title: "Delete this person?",
     load: () => withFaces(context, person),
-    describe: (now) => [portrait(now), h("p", null, "Their name, faces and sightings will be erased. This cannot be undone.")],
+    describe: (now) => [portrait(now), h("p", null, "Their name and faces will be erased, and so will every sighting of them, named or not. This cannot be undone.")],
     verb: "Delete",
     danger: true,
     async submit() {

@@ -14,11 +14,12 @@ export function enrollFace(session, target, fields) {
   return session.api.upload("enroll", { ...fields, person: target.person, gallery: session.gallery.name });
 }
 
+export const alsoMatches = (other) => other && [" It also matches ", bold(other.person), other.suspended ? ", who is suspended." : "."];
+
 /** The `tone` and the `words` for an enrollment. */
 export function outcomeOf({ person, created, also_matches: other }) {
   const done = created ? ["Added to ", bold(person), "."] : ["Nothing was added: ", bold(person), " has this face already."];
-  const also = other && [" It also matches ", bold(other.person), other.suspended ? ", who is suspended." : "."];
-  return { tone: created && !other ? "good" : "warn", words: [done, also] };
+  return { tone: created && !other ? "good" : "warn", words: [done, alsoMatches(other)] };
 }
 
 /** What `sendingProgress` needs to enroll photos. Each has a `target`, which one person's photos share. */

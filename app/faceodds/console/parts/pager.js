@@ -7,10 +7,10 @@ import { reportingIn } from "./feedback.js";
 
 /**
  * Shows the API's list at `route`. `query()` gives its parameters, and `render(items, context)` a page.
- * With a `place` in the context, the page is remembered there.
+ * With a `place` in the context, the page is remembered there. `load` serves a list that is no GET.
  */
-export function pager(context, route, query, render) {
-  const { session, place } = context;
+export function pager(context, route, query, render, load = (parameters, signal) => context.session.api.get(route, parameters, signal)) {
+  const { place } = context;
   const nextTurn = turns(context.signal);
   const content = h("div");
   const position = h("span.hint");
@@ -24,7 +24,7 @@ export function pager(context, route, query, render) {
   function show(trail) {
     const signal = nextTurn();
     return reportingIn(content, async () => {
-      const page = await session.api.get(route, { ...query(), cursor: trail.at(-1) }, signal);
+      const page = await load({ ...query(), cursor: trail.at(-1) }, signal);
       if (!page.items.length && trail.length > 1) return show(trail.slice(0, -1));
       [cursors, nextCursor] = [trail, page.next_cursor];
       place?.keep(route, cursors);

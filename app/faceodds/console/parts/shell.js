@@ -9,6 +9,7 @@ import { identifyView } from "../views/identify.js";
 import { keysView } from "../views/keys.js";
 import { modelView } from "../views/model.js";
 import { peopleView } from "../views/people.js";
+import { sightingsView } from "../views/sightings.js";
 import { brand } from "./brand.js";
 import { button, emptyState, select } from "./controls.js";
 import { notice, reportingIn } from "./feedback.js";
@@ -20,6 +21,7 @@ const enrolls = (session) => session.may("enroll");
 const ROUTES = {
   identify: { title: "Identify", view: identifyView, allowed: anyKey, inGallery: true },
   people: { title: "People", view: peopleView, allowed: enrolls, inGallery: true },
+  sightings: { title: "Sightings", view: sightingsView, allowed: enrolls, inGallery: true },
   compare: { title: "Compare", view: compareView, allowed: anyKey },
   health: { title: "Health", view: healthView, allowed: enrolls, inGallery: true },
   galleries: { title: "Galleries", view: galleriesView, allowed: (session) => session.may("admin") },

@@ -65,6 +65,7 @@ export async function galleriesView({ session, place, reload }) {
       [h("b", null, gallery.name), " ", !gallery.keep_crops && tag("No crops"), " ", gallery.audit_decisions && tag("Audited")],
       number(gallery.people),
       number(gallery.faces),
+      number(gallery.sightings),
       rate ? oneIn(rate) : "Default",
       actions(button("Settings", () => edit(gallery)), button(verb, () => remove(gallery, verb), { kind: "plain.risky" })),
     ];
@@ -73,6 +74,6 @@ export async function galleriesView({ session, place, reload }) {
   const add = session.ownsService && button("New gallery", create, { kind: "primary", symbol: "add" });
   return [
     heading("Galleries", "Each is a separate set of people. A search looks in one.", add),
-    table(["Name", "People", "Faces", "False matches"], session.galleries.map(row)),
+    table(["Name", "People", "Faces", "Sightings", "False matches"], session.galleries.map(row)),
   ];
 }

@@ -40,7 +40,7 @@ export async function identifyView(context) {
   function search() {
     const turn = { session, signal: nextTurn() };
     return reportingIn(results, async () => {
-      const { picture, faces } = await find(turn, session.photos.identify);
+      const [{ picture, faces }] = await Promise.all([find(turn, session.photos.identify), session.recount().then(showSize)]);
       const several = faces.length > 1;
       const frames = faces.map(({ box, match }, at) =>
         picture.frame(box, { tone: match ? "good" : "unknown", name: match?.person ?? "Unknown", number: several && at + 1, onclick: several && (() => point(at, cards)) }),
@@ -80,7 +80,7 @@ export async function identifyView(context) {
       submit: () => enrollFace(session, name.target, { image: picture.file, eyes: picture.eyesIn(box) }),
     });
     if (!enrolled) return;
-    await Promise.all([session.recount().then(showSize), search()]);
+    await search();
     const { tone, words } = outcomeOf(enrolled);
     const card = results.children[at] ?? results;
     card.insertBefore(notice(tone, words), card.children[1] ?? null);

@@ -8,6 +8,7 @@ import { choosePerson, deleteFace, deletePerson, markDifferent, mergePeople, mov
 import { actions, backLink, button, field, heading, nameInput, tag } from "../parts/controls.js";
 import { ask, notice } from "../parts/feedback.js";
 import { pager } from "../parts/pager.js";
+import { timeline } from "../parts/sighting-tiles.js";
 import { strip, thumbnail, withFaces } from "../parts/thumbnail.js";
 
 const PAGE_SIZE = 48;
@@ -79,6 +80,7 @@ export async function personView(context) {
     ),
     person.suspended && notice("warn", "Suspended: this person never matches until restored."),
     faces.element,
+    session.gallery.sightings > 0 && (await timeline(context, person)),
     different.length > 0 && h("section.card.stack", null, h("h2", null, "Marked as different people"), h("ul", null, different.map(lookAlike))),
     hasMetadata && h("section.card.stack", null, h("h2", null, "Metadata"), h("pre", null, JSON.stringify(person.metadata, null, 2))),
   ];
