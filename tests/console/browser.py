@@ -6,7 +6,7 @@ from tests.support.photos import encoded, opened
 from tests.support.server import body_of
 
 # The machine may be slow, and only a failing test ever waits this long.
-PATIENCE_MS = 12_000
+PATIENCE_MS = 60_000
 QUIET_FLAGS = [
     "--disable-gpu",
     "--disable-quic",

@@ -10,7 +10,7 @@ import { photosZone } from "./photo-input.js";
 import { Picture } from "./picture.js";
 import { sendingProgress } from "./sending.js";
 
-const PREVIEW_SIDE = 640;
+const PREVIEW_SIDE = 480;
 const PREVIEWS_AT_ONCE = 3;
 
 /**

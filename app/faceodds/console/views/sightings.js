@@ -40,7 +40,7 @@ export async function sightingsView(context) {
   return [
     heading("Sightings", lead, button("Group", group), add),
     h("div.tabs", null, Object.entries(LISTS).map(tab)),
-    await Promise.all([grouping(context, route), undoBar(context), LISTS[shown].list(context)]),
+    await Promise.all([grouping(context, route), shown !== "search" && undoBar(context), LISTS[shown].list(context)]),
   ];
 }
 
