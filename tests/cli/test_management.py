@@ -36,6 +36,8 @@ def test_people_are_listed_and_searched(people):
         ["Ada", "1", "no"],
     ]
     assert labels(people("search", "GRA", "--json")) == ["Grace"]
+    assert labels(people("search", "gráce", "--json")) == ["Grace"]
+    assert labels(people("list", "--order", "newest", "--json")) == ["Grace", "Countess", "Ada"]
     assert people("search", "nobody", "--json")[:2] == (1, "[]\n")
 
 

@@ -38,6 +38,9 @@ def test_no_view_has_a_serious_finding_or_needs_a_mouse(server, gallery, tab, po
             findings += [(stop, width, finding) for finding in found]
     assert findings == []
 
+    page.evaluate("document.body.append(document.createElement('button'))")
+    assert page.evaluate(SERIOUS_FINDINGS) == ["button-name: <button></button>"]
+
 
 @pytest.mark.thorough
 def test_a_face_is_chosen_and_enrolled_by_keyboard_alone(server, gallery, sign_in, portraits):
