@@ -18,7 +18,7 @@ from faceodds.faces.face import Choice, Detection
 from faceodds.faces.images.photo import Photo
 from faceodds.faces.runtime.weights import read_weights
 
-# The smallest face that a scan is sure of: in pixels, and as a share of the photo's long side.
+# The smallest face that a scan looks for: in pixels, and as a share of the photo's long side.
 _USUAL_REACH, _FINEST_REACH = (36, 1 / 54), (22, 1 / 106)
 # Nothing but a face scores the first, though it may be the wrong way up. Few faces score under
 # the second.
