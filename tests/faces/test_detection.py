@@ -1,6 +1,7 @@
 """Real faces at any size, place and turn are each found once, and whole."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +11,8 @@ from PIL import Image, ImageOps
 from sklearn.datasets import load_sample_images
 
 from faceodds.errors import TooLargeError
+from faceodds.faces.detectors.yunet.search import Search
+from faceodds.faces.face import Detection
 from faceodds.faces.images.photo import open_photo
 from faceodds.limits import MAX_FACES_PER_PHOTO
 from tests.support.photos import encoded, opened
@@ -85,6 +88,14 @@ def test_a_small_face_in_a_dark_room_is_found_whether_or_not_it_is_lit(sface, pe
         lit = ImageOps.autocontrast(portrait).point(lambda value: value * level // 255)
         landmarks = place(canvas, lit, face, 44, (300, 200))
         assert_each_is_found_once(find(sface, canvas), [landmarks])
+
+
+def test_a_box_that_is_mostly_outside_the_photo_does_not_count_a_face_twice():
+    photo = open_photo(encoded(Image.new("L", (200, 200))))
+    search = Search(lambda guess: guess, photo, "all", 0)
+    whole = Detection(120, 84, 166, 226, 0.91, np.zeros((5, 2)))
+    assert search.look_at(whole)
+    assert not search.look_at(replace(whole, x=23, y=52, width=175, height=166, confidence=0.76))
 
 
 def test_min_face_size_reaches_22_pixels_beside_a_large_face(sface, people):

@@ -175,7 +175,7 @@ def rank(detections: Iterable[Detection], photo: Photo, choose: Choice) -> list[
     if choose == "central":
         centre = complex(photo.width, photo.height) / 2
         return sorted(detections, key=lambda d: abs(complex(d.x, d.y) - centre))
-    return sorted(detections, key=lambda d: -_box(photo, d).area)
+    return sorted(detections, key=lambda d: -box_in(photo, d).area)
 
 
 def _describe(photo: Photo, detection: Detection) -> Face:
@@ -184,7 +184,7 @@ def _describe(photo: Photo, detection: Detection) -> Face:
     pose = pose_of(detection.landmarks)
     cues = measure_cues(photo, to_photo, aligned, pose, detection.confidence)
     return Face(
-        box=_box(photo, detection),
+        box=box_in(photo, detection),
         confidence=detection.confidence,
         landmarks=detection.landmarks,
         pose=pose,
@@ -195,7 +195,7 @@ def _describe(photo: Photo, detection: Detection) -> Face:
     )
 
 
-def _box(photo: Photo, detection: Detection) -> Box:
+def box_in(photo: Photo, detection: Detection) -> Box:
     x, width = _clip(detection.x, detection.width, photo.width)
     y, height = _clip(detection.y, detection.height, photo.height)
     return Box(x, y, width, height)

@@ -7,7 +7,7 @@ from faceodds.faces.detectors.yunet.close_up import SIZE_TOLERANCE
 from faceodds.faces.detectors.yunet.scan import LEAST_FACE, Hint, Scanner
 from faceodds.faces.face import Choice, Detection
 from faceodds.faces.images.photo import Photo
-from faceodds.faces.pipeline import rank
+from faceodds.faces.pipeline import box_in, rank
 from faceodds.limits import MAX_FACES_PER_PHOTO
 
 # A hint gets a look while fewer in a row have come to nothing than its promise times this.
@@ -72,11 +72,11 @@ class Search:
             nearest = self._off_centre(guess) - guess.size / 4
             if nearest > self._off_centre(self._best()):
                 return False
-        return not any(_are_one_face(guess, face) for face in self.faces)
+        return not any(_are_one_face(guess, face, self._photo) for face in self.faces)
 
     def _add(self, face: Detection) -> bool:
         """Whether it was new or better. Of two unlike boxes on a face, the more confident stays."""
-        rivals = [other for other in self.faces if _are_one_face(face, other)]
+        rivals = [other for other in self.faces if _are_one_face(face, other, self._photo)]
         is_known = any(_repeats(face, r) or r.confidence >= face.confidence for r in rivals)
         if is_known or face.size < self._min_face_size:
             return False
@@ -96,11 +96,14 @@ def _repeats(guess: Detection, other: Detection) -> bool:
     return apart < guess.size / 3
 
 
-def _are_one_face(a: Detection, b: Detection) -> bool:
-    """Whether most of the smaller box lies in the larger, as a chin's or an ear's does."""
-    across = (a.width + b.width) / 2 - abs(a.x - b.x)
-    if across <= 0:
+def _are_one_face(a: Detection, b: Detection, photo: Photo) -> bool:
+    """Whether most of the smaller box lies in the larger, as a chin's or an ear's does.
+
+    What lies outside the photo does not count.
+    """
+    if abs(a.x - b.x) >= (a.width + b.width) / 2 or abs(a.y - b.y) >= (a.height + b.height) / 2:
         return False
-    down = (a.height + b.height) / 2 - abs(a.y - b.y)
-    shared = min(across, a.width, b.width) * min(down, a.height, b.height)
-    return shared > min(a.width * a.height, b.width * b.height) / 2
+    one, other = box_in(photo, a), box_in(photo, b)
+    across = min(one.x + one.width, other.x + other.width) - max(one.x, other.x)
+    down = min(one.y + one.height, other.y + other.height) - max(one.y, other.y)
+    return max(across, 0) * down > min(one.area, other.area) / 2
