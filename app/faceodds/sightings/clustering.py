@@ -2,9 +2,8 @@
 
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import pairwise
 from math import log
-from typing import NamedTuple
 
 import numpy as np
 
@@ -29,12 +28,6 @@ class Marks:
         return not (self.holds.isdisjoint(other.shuns) and self.shuns.isdisjoint(other.holds))
 
 
-class Links(NamedTuple):
-    movers: Places
-    targets: Places
-    scores: Doubles
-
-
 class Clustering:
     """It starts from single faces and from the groups that exist, which are `fixed`.
 
@@ -54,7 +47,9 @@ class Clustering:
         self.centroids, self._sizes = centroids, sizes
         self._fixed, self._late, self._marks = fixed, late, marks
         self._leaders = np.arange(len(sizes))
-        self._pairs: Places = np.empty((2, 0), np.intp)  # all that were ever found near each other
+        # All that were ever found near each other, with a score if they look like one person.
+        self._pairs: Places = np.empty((2, 0), np.intp)
+        self._scores: Doubles = np.empty(0)
 
     @property
     def leaders(self) -> Places:
@@ -81,67 +76,69 @@ class Clustering:
         nearest = NearestVectors(self._linkage.vectors(self.centroids), members)
         for _ in nearest.fill():
             yield 0.0
-        found = [self._pairs]
+        found = []
         for own, others in nearest.pairs(askers, NEIGHBOURS):
             found.append(np.stack([own, others]))
-            yield own.size and askers.searchsorted(own[-1]) / len(askers)
-        self._pairs, stirred = np.hstack(found), askers
-        while len(stirred):
-            self._pairs = self._between_clusters(self._pairs)
-            # Their neighbours must choose again too, and with all their own links in view.
-            in_view = self._pairs_of(self._pairs_of(stirred).ravel())
-            stirred = yield from self._join((yield from self._links_among(in_view)))
+            yield float(own.size and askers.searchsorted(own[-1]) / len(askers))
+        changed = askers
+        while len(changed):
+            yield from self._score_again(changed, found)
+            changed, found = (yield from self._join()), []
+
+    def _score_again(self, changed: Places, found: list[Places]) -> Iterator[float]:
+        """The pairs of the clusters that have changed, and those that were just found."""
+        is_stale = np.isin(self._pairs, changed, kind="table").any(axis=0)
+        pairs = self._between_clusters(np.hstack([self._pairs[:, is_stale], *found]))
+        scores = np.empty(pairs.shape[1])
+        for some in in_steps(np.arange(len(scores)), _LINKS_PER_STEP):
+            (a, b), sizes = self.centroids[pairs[:, some]], self._sizes[pairs[:, some]]
+            theirs = self._linkage.scores(a, b)
+            scores[some] = np.where(
+                self._linkage.are_one_person(theirs, a, b, sizes), theirs, np.nan
+            )
+            yield 1.0
+        self._pairs = np.hstack([self._pairs[:, ~is_stale], pairs])
+        self._scores = np.hstack([self._scores[~is_stale], scores])
 
     def _between_clusters(self, pairs: Places) -> Places:
-        """Each pair of today's clusters once."""
+        """Each pair of today's clusters once, the smaller first."""
         first, second = self.leaders[pairs]
         is_open = (first != second) & ~(self._fixed[first] & self._fixed[second])
         count = len(self._sizes)
         codes = np.minimum(first, second) * count + np.maximum(first, second)
-        return np.stack(np.divmod(np.unique(codes[is_open]), count))
+        older, newer = np.divmod(np.unique(codes[is_open]), count)
+        return np.where(self._sizes[newer] <= self._sizes[older], (newer, older), (older, newer))
 
-    def _pairs_of(self, clusters: Places) -> Places:
-        return self._pairs[:, np.isin(self._pairs, clusters, kind="table").any(axis=0)]
-
-    def _links_among(self, pairs: Places) -> Generator[float, None, Links]:
-        """The pairs that are one person by their looks."""
-        first, second = pairs
-        is_smaller = self._sizes[second] <= self._sizes[first]
-        smaller, larger = np.where(is_smaller, (second, first), (first, second))
-        scores, kept = np.empty(len(first)), np.empty(len(first), bool)
-        for some in in_steps(np.arange(len(first)), _LINKS_PER_STEP):
-            both = np.stack([smaller[some], larger[some]])
-            a, b = self.centroids[both]
-            scores[some] = self._linkage.scores(a, b)
-            kept[some] = self._linkage.are_one_person(scores[some], a, b, self._sizes[both])
-            yield 1.0
-        movers, targets = np.where(self._fixed[smaller], (larger, smaller), (smaller, larger))
-        return Links(movers[kept], targets[kept], scores[kept])
-
-    def _join(self, links: Links) -> Generator[float, None, Places]:
-        """One round, surest link first. Gives the clusters that must be looked at again.
+    def _join(self) -> Generator[float, None, Places]:
+        """One round, surest link first. Gives the clusters that have changed.
 
         A cluster that takes others in does not move, and at most doubles. So nobody joins through
         one ambiguous face: each is judged against a centroid that holds half the result.
         """
-        order = np.lexsort((-links.scores, links.movers))
-        ratios = self._linkage.log_ratios(links.scores)
-        rows = zip(*(one[order].tolist() for one in (*links[:2], ratios)), strict=True)
+        is_link = ~np.isnan(self._scores)
+        pairs, scores = self._pairs[:, is_link], self._scores[is_link]
+        movers, targets = np.where(self._fixed[pairs[0]], pairs[::-1], pairs)
+        order, ratios = np.lexsort((-scores, movers)), self._linkage.log_ratios(scores)
+        starts = np.flatnonzero(np.diff(movers[order], prepend=-1, append=-1))
         choices = []
-        for number, (mover, its_own) in enumerate(groupby(rows, lambda row: row[0])):
-            if choice := self._choose(mover, (row[1:] for row in its_own)):
+        for number, (start, stop) in enumerate(pairwise(starts)):
+            links = order[start:stop]
+            mover = movers.item(links[0])
+            if choice := self._choose(mover, ((targets.item(i), ratios.item(i)) for i in links)):
                 choices.append((mover, *choice))
             if number % _LINKS_PER_STEP == 0:
                 yield 1.0
         room: dict[int, int] = {}
+        moved = []
         for number, (mover, target, _) in enumerate(sorted(choices, key=lambda one: -one[2])):
             is_free = mover not in room and self._sizes[target] > 0
             if is_free and room.get(target, 1) > 0 and not self._clash(mover, target):
                 room[target] = room.get(target, self._sizes[target]) - self._sizes[mover]
                 self._merge(mover, target)
-            if number % (_LINKS_PER_STEP // 8) == 0:
+                moved.append(mover)
+            if number % _LINKS_PER_STEP == 0:
                 yield 1.0
-        return np.array([choice[:2] for choice in choices], np.intp).ravel()
+        return np.array([*moved, *room], np.intp)
 
     def _choose(self, mover: int, links: Iterable[tuple[int, float]]) -> tuple[int, float] | None:
         """The best of a cluster's links, unless it is in doubt between two different people."""

@@ -1,6 +1,7 @@
 """The sightings of a face: those that match it, and the groups that it would join."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -132,9 +133,7 @@ def _matches(
         with gallery.read() as connection:
             group_of = groups.memberships(connection, nearest)
             near = dict.fromkeys(group_of[one] for one in nearest if one in group_of)
-            for group in list(near)[:_GROUPS_TRIED]:
-                if group not in joined and _would_join(connection, model, linkage, probe, group):
-                    joined.add(group)
+            joined.update(_would_join(connection, model, linkage, probe, [*near][:_GROUPS_TRIED]))
         singles |= {one: group_of.get(one) for one in nearest[:matching]}
     return singles, joined
 
@@ -164,15 +163,20 @@ def _nearest(
 
 
 def _would_join(
-    connection: Reader, model: Model, linkage: Linkage, probe: Floats, group: Membership
-) -> bool:
-    members = group_faces(connection, model, group.group_id, group.size, _FACES_PER_GROUP)
-    if not len(members):
-        return False
-    centroids = linkage.centroids_of(np.vstack([probe, members.templates]))
-    pair = centroids[:1], centroids[1:].mean(axis=0, keepdims=True)
-    sizes = np.array([[1], [group.size]])
-    return bool(linkage.are_one_person(linkage.scores(*pair), *pair, sizes)[0])
+    connection: Reader, model: Model, linkage: Linkage, probe: Floats, near: list[Membership]
+) -> Iterable[Membership]:
+    samples = {
+        group: faces.templates
+        for group in near
+        if len(faces := group_faces(connection, model, *group[:2], _FACES_PER_GROUP))
+    }
+    if not samples:
+        return ()
+    each_face = linkage.centroids_of(np.vstack([probe, *samples.values()]))
+    own, *parts = np.split(each_face, np.cumsum([1, *map(len, samples.values())])[:-1])
+    pairs = own.repeat(len(parts), axis=0), np.array([part.mean(axis=0) for part in parts])
+    sizes = np.array([(1, group.size) for group in samples]).T
+    return compress(samples, linkage.are_one_person(linkage.scores(*pairs), *pairs, sizes))
 
 
 def _person_sought(connection: Reader, gallery: OpenGallery, call: SightingSearch) -> PersonRecord:

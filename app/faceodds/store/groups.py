@@ -11,6 +11,11 @@ from faceodds.store.tables import groups, people, rejections, sightings
 from faceodds.store.write import Write
 
 _REJECTED = rejections.c.sighting_id == sightings.c.id
+_MEMBERSHIPS = (
+    select(sightings.c.id, groups.c.id, groups.c.size, groups.c.person_id)
+    .join(groups)
+    .where(sightings.c.id.in_(bindparam("ids", expanding=True)))
+)
 _PLACE = update(sightings).where(
     sightings.c.id == bindparam("row_id"),
     sightings.c.group_id.is_(None),
@@ -26,11 +31,10 @@ class Membership(NamedTuple):
 
 def memberships(connection: Connection, row_ids: Collection[int]) -> dict[int, Membership]:
     """Of those of these sightings that are in a group."""
-    query = select(sightings.c.id, groups.c.id, groups.c.size, groups.c.person_id).join(groups)
     return {
         row[0]: Membership(*row[1:])
         for some in in_chunks(row_ids)
-        for row in connection.execute(query.where(sightings.c.id.in_(some)))
+        for row in connection.execute(_MEMBERSHIPS, {"ids": some})
     }
 
 

@@ -12,7 +12,7 @@ from faceodds.store.contents import SIGHTING_CROP, SIGHTING_EMBEDDING
 from faceodds.store.embeddings import templates_of, unpack
 from faceodds.store.faces import NewFace
 from faceodds.store.reading import AnyRow
-from faceodds.store.sighting_lists import spread_over
+from faceodds.store.sighting_lists import IS_SPREAD, spread_over
 from faceodds.store.sightings import IDS_AT_ONCE
 from faceodds.store.tables import groups, sightings
 from faceodds_model.model import Model
@@ -22,6 +22,7 @@ _OWN = sightings.c
 # A face that came as an embedding has no quality, and is never too poor.
 _IS_USABLE = func.coalesce(_OWN.quality["score"].as_float(), 1) > 0
 _VECTORS = select(_OWN.id, SIGHTING_EMBEDDING, _OWN.cues).where(_IS_USABLE)
+_OF_GROUP = _VECTORS.where(IS_SPREAD).order_by(_OWN.id)
 _PLACED = (
     select(
         _OWN.id,
@@ -83,7 +84,8 @@ def group_faces(
     connection: Connection, model: Model, group_id: int, size: int, count: int
 ) -> Faces:
     """Up to `count` of a group's, spread over its time."""
-    return _where(connection, model, _OWN.id.in_(spread_over(group_id, size, count)))
+    rows = connection.execute(_OF_GROUP, spread_over(group_id, size, count))
+    return _as_faces(model, rows.all())
 
 
 def faces_to_enroll(connection: Connection, row_ids: Collection[int]) -> dict[int, NewFace]:

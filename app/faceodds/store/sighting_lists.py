@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, Integer, Select, and_, bindparam, func, select
 
 from faceodds.errors import NotFoundError
 from faceodds.records import Page, Paging
@@ -50,6 +50,18 @@ _OF_PHOTO = _DESCRIBED.where(
     # Adding zero keeps the planner from walking the whole gallery by its index.
     sightings.c.gallery_id + 0 == bindparam("gallery_id"),
 ).order_by(sightings.c.id)
+_PLACE = func.row_number().over(order_by=_BY_TIME[:2]) - 1
+_MEMBERS = (
+    select(sightings.c.id, _PLACE.label("place"))
+    .where(sightings.c.group_id == bindparam("group_id"))
+    .subquery()
+)
+_SIZE, _COUNT = bindparam("size", type_=Integer), bindparam("count", type_=Integer)
+# Up to `count` of a group's sightings, at even steps in the order seen.
+IS_SPREAD = sightings.c.id.in_(
+    select(_MEMBERS.c.id).where(_MEMBERS.c.place * _COUNT % _SIZE < _COUNT)
+)
+_SHOWN = _DESCRIBED.where(IS_SPREAD).order_by(*_BY_TIME[:2])
 _GROUPS = select(groups, people.c.uuid.label("person_uuid"), LABEL.label("person")).outerjoin_from(
     groups, people
 )
@@ -169,8 +181,7 @@ def list_groups(
 
 
 def describe_group(connection: Connection, group: GroupRecord) -> Group:
-    shown = _DESCRIBED.where(sightings.c.id.in_(spread_over(group.id, group.size, SHOWN_PER_GROUP)))
-    rows = connection.execute(shown.order_by(sightings.c.seen_at, sightings.c.id))
+    rows = connection.execute(_SHOWN, spread_over(group.id, group.size, SHOWN_PER_GROUP))
     return Group(
         group_id=group.uuid,
         size=group.size,
@@ -180,12 +191,9 @@ def describe_group(connection: Connection, group: GroupRecord) -> Group:
     )
 
 
-def spread_over(group_id: int, size: int, count: int) -> Select[int]:
-    """The ids of up to `count` of a group's sightings, at even steps in the order seen."""
-    place = func.row_number().over(order_by=(sightings.c.seen_at, sightings.c.id)) - 1
-    members = select(sightings.c.id, place.label("place")).filter_by(group_id=group_id).subquery()
-    places = [size * step // count for step in range(count)]
-    return select(members.c.id).where(members.c.place.in_(places))
+def spread_over(group_id: int, size: int, count: int) -> dict[str, int]:
+    """The parameters of `IS_SPREAD`."""
+    return {"group_id": group_id, "size": max(size, 1), "count": count}
 
 
 def _one(
