@@ -35,7 +35,7 @@ def grouped(*albums, photos=None, groups=None, recognised=None, shunned=None):
     faces = templates(np.vstack(albums))
     ids, none = np.arange(len(faces)) + 1, np.zeros(len(faces), np.int64)
     groups = none if groups is None else np.array(groups)
-    photos = -ids if photos is None else -1 - np.array(photos)
+    photos = ids if photos is None else np.array(photos)
     strangers = templates(directions(np.random.default_rng(99), 64))
     linkage = Linkage(Cohort(MODEL, strangers, np.arange(64)), len(faces), RATE_PER_SEARCH)
     seeds = Seeds(linkage, len(faces))

@@ -1,8 +1,6 @@
 """Agglomerative clustering under constraints. docs/how-it-works/grouping.md has the method."""
 
-from collections.abc import Generator, Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import pairwise
+from collections.abc import Generator, Iterator
 from math import log
 
 import numpy as np
@@ -16,16 +14,9 @@ NEIGHBOURS = 6
 CLEAR_LEAD = log(100)
 _LINKS_PER_STEP = 2048
 
-
-@dataclass(slots=True)
-class Marks:
-    """Ids of photos, groups and people. A cluster never joins one that holds what it shuns."""
-
-    holds: set[int] = field(default_factory=set)
-    shuns: set[int] = field(default_factory=set)
-
-    def clash_with(self, other: "Marks") -> bool:
-        return not (self.holds.isdisjoint(other.shuns) and self.shuns.isdisjoint(other.holds))
+# Two clusters that share a mark are different people. A single face has its few in a tuple, which
+# takes a quarter of a set's memory and is no work for the garbage collector.
+Marks = tuple[int, ...] | set[int]
 
 
 class Clustering:
@@ -105,8 +96,8 @@ class Clustering:
         first, second = self.leaders[pairs]
         is_open = (first != second) & ~(self._fixed[first] & self._fixed[second])
         count = len(self._sizes)
-        codes = np.minimum(first, second) * count + np.maximum(first, second)
-        older, newer = np.divmod(np.unique(codes[is_open]), count)
+        codes = np.sort((np.minimum(first, second) * count + np.maximum(first, second))[is_open])
+        older, newer = np.divmod(codes[np.diff(codes, prepend=-1) > 0], count)  # np.unique is slow.
         return np.where(self._sizes[newer] <= self._sizes[older], (newer, older), (older, newer))
 
     def _join(self) -> Generator[float, None, Places]:
@@ -115,44 +106,54 @@ class Clustering:
         A cluster that takes others in does not move, and at most doubles. So nobody joins through
         one ambiguous face: each is judged against a centroid that holds half the result.
         """
-        is_link = ~np.isnan(self._scores)
-        pairs, scores = self._pairs[:, is_link], self._scores[is_link]
-        movers, targets = np.where(self._fixed[pairs[0]], pairs[::-1], pairs)
-        order, ratios = np.lexsort((-scores, movers)), self._linkage.log_ratios(scores)
-        starts = np.flatnonzero(np.diff(movers[order], prepend=-1, append=-1))
-        choices = []
-        for number, (start, stop) in enumerate(pairwise(starts)):
-            links = order[start:stop]
-            mover = movers.item(links[0])
-            if choice := self._choose(mover, ((targets.item(i), ratios.item(i)) for i in links)):
-                choices.append((mover, *choice))
-            if number % _LINKS_PER_STEP == 0:
-                yield 1.0
         room: dict[int, int] = {}
         moved = []
-        for number, (mover, target, _) in enumerate(sorted(choices, key=lambda one: -one[2])):
-            is_free = mover not in room and self._sizes[target] > 0
-            if is_free and room.get(target, 1) > 0 and not self._clash(mover, target):
-                room[target] = room.get(target, self._sizes[target]) - self._sizes[mover]
-                self._merge(mover, target)
-                moved.append(mover)
-            if number % _LINKS_PER_STEP == 0:
-                yield 1.0
+        for some in in_steps((yield from self._choices()), _LINKS_PER_STEP):
+            for mover, target in some.tolist():
+                is_free = mover not in room and self._sizes[target] > 0
+                if is_free and room.get(target, 1) > 0 and not self._clash(mover, target):
+                    room[target] = room.get(target, self._sizes[target]) - self._sizes[mover]
+                    self._merge(mover, target)
+                    moved.append(mover)
+            yield 1.0
         return np.array([*moved, *room], np.intp)
 
-    def _choose(self, mover: int, links: Iterable[tuple[int, float]]) -> tuple[int, float] | None:
-        """The best of a cluster's links, unless it is in doubt between two different people."""
-        allowed = (link for link in links if not self._clash(mover, link[0]))
-        best = next(allowed, None)
-        if best is None or any(
-            best[1] - ratio < CLEAR_LEAD and self._clash(best[0], rival) for rival, ratio in allowed
-        ):
-            return None
+    def _choices(self) -> Generator[float, None, Places]:
+        """A row for each cluster that would move, with its target. The surest come first."""
+        links = np.flatnonzero(~np.isnan(self._scores))
+        pairs, scores = self._pairs[:, links], self._scores[links]
+        pairs = np.where(self._fixed[pairs[0]], pairs[::-1], pairs)
+        order = np.lexsort((-scores, pairs[0]))
+        (movers, targets), ratios = pairs[:, order], self._linkage.log_ratios(scores[order])
+        starts = np.flatnonzero(np.diff(movers, prepend=-1, append=-1))
+        best, stops = starts[:-1].copy(), starts[1:]
+        is_marked = np.zeros(len(self._sizes), bool)
+        is_marked[list(self._marks)] = True
+        for some in in_steps(np.flatnonzero(is_marked[targets[best]]), _LINKS_PER_STEP):
+            for one, start, stop in np.column_stack([some, best[some], stops[some]]).tolist():
+                its_own = targets[start:stop].tolist(), ratios[start:stop].tolist()
+                place = self._choose(movers.item(start), *its_own)
+                best[one] = -1 if place is None else start + place
+            yield 1.0
+        best = best[best >= 0]
+        best = best[np.argsort(-ratios[best], kind="stable")]
+        return np.column_stack([movers[best], targets[best]])
+
+    def _choose(self, mover: int, targets: list[int], ratios: list[float]) -> int | None:
+        """The place of its first allowed link, unless it is in doubt between different people."""
+        best = None
+        for place, target in enumerate(targets):
+            if best is None:
+                best = None if self._clash(mover, target) else place
+            elif ratios[best] - ratios[place] >= CLEAR_LEAD:
+                break
+            elif self._clash(targets[best], target) and not self._clash(mover, target):
+                return None
         return best
 
     def _clash(self, one: int, other: int) -> bool:
-        marks = self._marks
-        return one in marks and other in marks and marks[one].clash_with(marks[other])
+        a, b = self._marks.get(one, ()), self._marks.get(other, ())
+        return not (a.isdisjoint(b) if isinstance(a, set) else _as_set(b).isdisjoint(a))
 
     def _merge(self, mover: int, target: int) -> None:
         sizes, centroids = self._sizes, self.centroids
@@ -160,6 +161,9 @@ class Clustering:
         centroids[target] += (centroids[mover] - centroids[target]) * (sizes[mover] / sizes[target])
         sizes[mover], self._leaders[mover] = 0, target
         if moved := self._marks.pop(mover, None):
-            kept = self._marks.setdefault(target, moved)
-            kept.holds |= moved.holds
-            kept.shuns |= moved.shuns
+            kept = self._marks[target] = _as_set(self._marks.get(target, ()))
+            kept.update(moved)
+
+
+def _as_set(marks: Marks) -> set[int]:
+    return marks if isinstance(marks, set) else set(marks)

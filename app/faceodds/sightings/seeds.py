@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from itertools import count
 
 import numpy as np
 
@@ -27,7 +28,7 @@ class Seeds:
         self._group_rows: dict[int, int] = {}
         self._count = 0
         self._sightings = [np.empty((3, 0), np.int64)]  # their ids, photos and clusters
-        self._marks: dict[int, Marks] = defaultdict(Marks)
+        self._marks: dict[int, Marks] = {}
 
     @property
     def row_ids(self) -> Ids:
@@ -62,12 +63,10 @@ class Seeds:
             self._sums[some] /= self._sizes[some, None]
         order = np.argsort(photos, kind="stable")
         yield from self._keep_photos_apart(photos[order], rows[order])
+        by_cluster: dict[int, set[int]] = defaultdict(set)
         for place in np.flatnonzero(np.isin(ids, list(shunned))):
-            self._marks[int(rows[place])].shuns |= shunned[ids[place]]
-        for group_id, row in self._group_rows.items() if shunned else ():
-            marks, own = self._marks[row], {group_id, int(self._people[row])} - {0}
-            marks.holds |= own
-            marks.shuns -= own  # The user has since thought better of it.
+            by_cluster[rows.item(place)].update(shunned[ids[place]])
+        self._keep_rejected_apart(by_cluster)
 
     def clustering(self) -> Clustering:
         used = slice(self._count)
@@ -79,6 +78,27 @@ class Seeds:
         self._count = max(self._count, row + 1)
         return row
 
+    def _mark(self, row: int, mark: int) -> None:
+        marks = self._marks.setdefault(row, () if self._sizes[row] == 1 else set())
+        if isinstance(marks, set):
+            marks.add(mark)
+        else:
+            self._marks[row] = (*marks, mark)
+
+    def _keep_rejected_apart(self, shunned: Mapping[int, set[int]]) -> None:
+        """`shunned` goes by cluster. Each rejection is a mark of its own, which no photo has."""
+        rows_of = defaultdict(list, {group: [row] for group, row in self._group_rows.items()})
+        for row in np.flatnonzero(self.is_named).tolist():
+            rows_of[self._people.item(row)].append(row)
+        marks = count(-1, -1)
+        for row, others in shunned.items():
+            # The user may since have given it that very name.
+            own = {row, *rows_of.get(self._people.item(row), ())}
+            for other in {one for other_id in others for one in rows_of[other_id]} - own:
+                mark = next(marks)
+                self._mark(row, mark)
+                self._mark(other, mark)
+
     def _keep_photos_apart(self, photos: Ids, rows: Places) -> Iterator[None]:
         """The photos are sorted.
 
@@ -88,8 +108,7 @@ class Seeds:
         firsts = np.flatnonzero(photos[1:] == photos[:-1])
         for some in in_steps(np.union1d(firsts, firsts + 1), _PAIRS_PER_STEP):
             for photo, row in zip(photos[some].tolist(), rows[some].tolist(), strict=True):
-                self._marks[row].holds.add(photo)
-                self._marks[row].shuns.add(photo)
+                self._mark(row, photo)
             yield
         is_single, gap = ~self.is_group, 1
         while len(firsts):
