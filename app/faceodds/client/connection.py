@@ -4,6 +4,7 @@ import ipaddress
 import json
 import logging
 import re
+import secrets
 import ssl
 import threading
 import time
@@ -11,6 +12,7 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from itertools import chain
 from typing import Any, TypeVar
 
 import httpx
@@ -50,6 +52,10 @@ _KINDS = {
 }
 
 logger = logging.getLogger("faceodds")
+
+
+class Base64(bytes):
+    """It goes into JSON as it is. Escaping a photo would be most of the client's work."""
 
 
 class Endpoint(ABC):
@@ -262,16 +268,22 @@ def error_for(problem: Problem) -> errors.FaceoddsError:
 
 
 def to_json(value: object) -> bytes:
+    mark, photos = secrets.token_hex(16), list[Base64]()
+
+    def as_text(field: object) -> str:
+        if isinstance(field, Base64):
+            photos.append(field)
+            return mark
+        if not isinstance(field, datetime):
+            raise TypeError(f"it is a {type(field).__name__}")
+        return field.isoformat()
+
     try:
-        return json.dumps(value, allow_nan=False, default=_as_text).encode()
+        text = json.dumps(value, allow_nan=False, default=as_text).encode()
     except (TypeError, ValueError) as error:
         raise errors.InvalidInputError("invalid_field", f"A field is not JSON: {error}.") from None
-
-
-def _as_text(value: object) -> str:
-    if not isinstance(value, datetime):
-        raise TypeError(f"it is a {type(value).__name__}")
-    return value.isoformat()
+    first, *others = text.split(mark.encode())
+    return b"".join(chain([first], *zip(photos, others, strict=True)))
 
 
 def checked_key(key: str) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 
 from PIL import Image, ImageOps
 
+from faceodds.client.connection import Base64
 from faceodds.errors import InvalidInputError, TooLargeError
 from faceodds.limits import MAX_PHOTO_BYTES
 
@@ -37,11 +38,11 @@ def fields_of(probe: Probe, image: str = "image", embedding: str = "embedding") 
     return {image: base64_of(probe)}
 
 
-def base64_of(photo: Photo) -> str:
+def base64_of(photo: Photo) -> Base64:
     data = bytes_of(photo)
     if len(data) > MAX_PHOTO_BYTES:
         raise TooLargeError("image_too_large", f"The image is over {MAX_PHOTO_BYTES >> 20} MB.")
-    return base64.b64encode(data).decode()
+    return Base64(base64.b64encode(data))
 
 
 def bytes_of(photo: Photo) -> bytes:
