@@ -167,6 +167,19 @@ def needed_score(model: Model, measure: str, a: Floats, b: Floats, max_rate: flo
     return high
 
 
+def could_match(
+    model: Model, measure: str, first: Floats, second: Floats, people: int, max_rate: float
+) -> Flags:
+    """False for each pair that cannot make a match among so many people, whatever the cohort.
+
+    Fusion and T-norm only ever lower a z-score that is high enough to match.
+    """
+    calibration = model.calibration[measure]
+    z = z_scores(calibration, model.measures[measure].score_pairs(first, second), first, second)
+    rates = comparison_rates(calibration, np.maximum(z, 0) / calibration.prior.spread)
+    return is_match(normalisation.search_rates(rates, people), max_rate)
+
+
 def genuine_leeway(model: Model, first: Floats, second: Floats) -> Doubles:
     """Each of `first` against each of `second`: below zero, too unlike to be one person.
 

@@ -135,7 +135,8 @@ class Churn:
             cues = self.rng.random(len(model.layout.cue_names), np.float32)
             crop = self._mark() + b"\xff" * int(self.rng.integers(100, 6000))
             face = NewFace(face.embedding, cues, Quality(score=0.5, reasons=["dark"]), crop)
-        face_id = faces.add_face(write, gallery, person, face)
+        (face_id,) = faces.add_faces(write, gallery, [(person.id, face)])
+        write.audit("enroll", gallery.name, person.uuid, face_id)
         kept.faces[face_id] = pack(face.embedding), face.crop if gallery.keep_crops else None
 
     def _forget_gallery(self, name):

@@ -21,6 +21,9 @@ from faceodds.results import Outcome, Problem
 Result = TypeVar("Result")
 SomeBatch = TypeVar("SomeBatch", bound=Call)
 
+# Handing an embedding to a thread would cost more than the work on it.
+LIGHT_ITEMS_PER_JOB = 32
+
 
 class Items(Call, Generic[Item]):
     items: list[Item] = Field(min_length=1, max_length=MAX_BATCH_ITEMS)
@@ -39,8 +42,11 @@ async def receive_batch(request: Request, form: type[SomeBatch]) -> tuple[Caller
 async def for_each(
     request: Request, work: Callable[[Fields], Result], items: Sequence[Fields]
 ) -> list[Result | Problem]:
-    def attempt(item: Fields) -> Result | Problem:
+    def attempt_all(some: Sequence[Fields]) -> list[Result | Problem]:
         current_allowance().confirm()
+        return list(map(attempt, current_allowance().while_wanted(some)))
+
+    def attempt(item: Fields) -> Result | Problem:
         try:
             return work(item)
         except TryAgainError:
@@ -49,7 +55,23 @@ async def for_each(
             current_allowance().check()  # What stops the request is not this item's problem.
             return problem_for(error)
 
-    return await runtime_of(request).workers.map(key_id_of(request), attempt, items)
+    has_photos = any(item.get("image") is not None for item in items)
+    return await in_jobs(request, attempt_all, items, 1 if has_photos else LIGHT_ITEMS_PER_JOB)
+
+
+async def in_jobs(
+    request: Request,
+    work: Callable[[Sequence[Item]], Iterable[Result]],
+    items: Sequence[Item],
+    size: int,
+) -> list[Result]:
+    parts = [items[start : start + size] for start in range(0, len(items), size)]
+    done = await runtime_of(request).workers.map(key_id_of(request), work, parts)
+    return [result for part in done for result in part]
+
+
+def without_problems(prepared: Sequence[Result | Problem]) -> list[Result]:
+    return [one for one in prepared if not isinstance(one, Problem)]
 
 
 def in_order_sent(
@@ -57,7 +79,7 @@ def in_order_sent(
     finish: Callable[[list[Result]], Iterable[Record | Exception]],
 ) -> Iterator[Record | Exception]:
     """Finishes those that have no problem, all together."""
-    passed = [one for one in prepared if not isinstance(one, Problem)]
+    passed = without_problems(prepared)
     finished = iter(finish(passed) if passed else ())
     return (one if isinstance(one, Problem) else next(finished) for one in prepared)
 

@@ -25,6 +25,11 @@ class Probe:
     embedding: Floats
     template: Floats
 
+    @classmethod
+    def of_template(cls, template: Floats) -> "Probe":
+        """For a search alone."""
+        return cls(None, template[:0], template)
+
     @property
     def usable(self) -> bool:
         return self.face is None or self.face.quality.usable

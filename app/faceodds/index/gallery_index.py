@@ -124,9 +124,18 @@ class GalleryIndex:
             for start in range(0, len(faces), step):
                 with other._lock.reading():
                     scan, block = other._scan_if_large(), faces[start : start + step]
-                    pairs = nearest_others(self._model, other._rows, scan, block, count)
+                    places, near = nearest_others(self._model, other._rows, scan, block, count)
                 done = (start + len(block)) / len(faces)
-                yield Pairs(*pairs, progress=share - (1 - done) * (share - share_before))
+                yield Pairs(
+                    block[places], near, progress=share - (1 - done) * (share - share_before)
+                )
+
+    def nearest_faces(self, templates: Templates, count: int) -> tuple[NDArray[np.intp], Faces]:
+        """About the `count` nearest to each template, each with the place of that template."""
+        nobody = np.full(len(templates), -1)
+        with self._lock.reading():
+            probes = Faces(nobody, nobody, templates)
+            return nearest_others(self._model, self._rows, self._scan_if_large(), probes, count)
 
     def people_with_several_faces(self) -> Iterator[Faces]:
         """Block by block, whole people, ordered by person and then by face id."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from faceodds.index.rows import FaceRows, Faces, Rows
 from faceodds.index.shortlist import likeliest_faces
@@ -26,8 +27,11 @@ class Pairs:
 
 def nearest_others(
     model: Model, rows: FaceRows, scan: "FastScan | None", faces: Faces, count: int
-) -> tuple[Faces, Faces]:
-    """Up to `count` pairs a face, nearest first. With no fast scan, every face is a candidate."""
+) -> tuple[NDArray[np.intp], Faces]:
+    """Up to `count` for each of `faces`, nearest first, with the place of the one that it is near.
+
+    With no fast scan, every face is a candidate.
+    """
     vectors = model.search_vectors(faces.templates)
     candidates: Rows
     if scan is None:
@@ -43,4 +47,4 @@ def nearest_others(
     eligible &= rows.person_ids(candidates) != faces.person_ids[:, None]
     nearest = np.lexsort((rows.face_ids(candidates), -cosines, ~eligible))[:, :count]
     own, place = np.nonzero(np.take_along_axis(eligible, nearest, axis=1))
-    return faces[own], rows.read(candidates[own, nearest[own, place]])
+    return own, rows.read(candidates[own, nearest[own, place]])

@@ -1,41 +1,34 @@
 """Add faces to people. The slow part, reading the photo, is done before the transaction opens."""
 
 import zlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from faceodds.access.caller import Caller
 from faceodds.access.gallery import OpenGallery
-from faceodds.calls import EnrollCall, Scoring
+from faceodds.calls import EnrollCall
 from faceodds.engine.probes import Probe
 from faceodds.engine.service import Service
 from faceodds.errors import ConflictError, Hint, InvalidInputError
+from faceodds.matching.also_matches import other_match, search_for_others
 from faceodds.matching.inputs import read_one_probe
-from faceodds.matching.search import Search, search
+from faceodds.matching.intake import Enrollee, FindPerson, Intake
+from faceodds.matching.search import Search
 from faceodds.matching.unique_face import UniqueFaces
 from faceodds.process.allowance import current_allowance
-from faceodds.results import Candidate, Enrollment, SeenFace
+from faceodds.results import Enrollment, SeenFace
 from faceodds.store.compreface import person_named
-from faceodds.store.database import Reader
-from faceodds.store.embeddings import Vector, pack, templates_of
+from faceodds.store.embeddings import Vector
 from faceodds.store.faces import (
-    EnrolledFace,
     NewFace,
-    add_face,
     check_room_for_faces,
-    faces_of,
 )
-from faceodds.store.people import create_person, person_labelled, update_person
-from faceodds.store.records import GalleryRecord, PersonRecord
-from faceodds.store.write import Write
+from faceodds.store.people import person_labelled
+from faceodds.store.records import PersonRecord
 from faceodds_model.decision import is_someone_else
 from faceodds_model.model import Model
-
-# How many people are looked at for `also_matches`.
-_NEAREST = 10
-
-# Whom a label stands for in a gallery. It is asked within the transaction.
-FindPerson = Callable[[Reader, int, str], PersonRecord | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +39,7 @@ class Pending:
     seen: SeenFace
     face: NewFace
     template: Vector
-    nearest: Search
+    nearest: Search | None = None  # None if it can match nobody
 
 
 def finish_enrollment(
@@ -64,6 +57,20 @@ def finish_example(service: Service, caller: Caller, pending: Pending) -> Enroll
 
 
 def prepare_enrollment(service: Service, caller: Caller, call: EnrollCall) -> Pending:
+    pending = read_enrollment(service, caller, call)
+    return with_nearest(caller.gallery(call.gallery), [pending])[0]
+
+
+def with_nearest(gallery: OpenGallery, pending: Sequence[Pending]) -> list[Pending]:
+    found = search_for_others(gallery.model, gallery, np.array([one.template for one in pending]))
+    return [
+        replace(one, nearest=nearest) if nearest else one
+        for one, nearest in zip(pending, found, strict=True)
+    ]
+
+
+def read_enrollment(service: Service, caller: Caller, call: EnrollCall) -> Pending:
+    """It must still go through `with_nearest`, which is quicker for many at once."""
     gallery = caller.gallery(call.gallery)
     probe = read_one_probe(service.probes, caller, call, call.face)
     seen, face = probe.seen, probe.face
@@ -85,7 +92,6 @@ def prepare_enrollment(service: Service, caller: Caller, call: EnrollCall) -> Pe
             photo_hash=_photo_hash(call),
         ),
         template=probe.template,
-        nearest=search(service.model, gallery, probe, Scoring(), _NEAREST, with_suspended=True),
     )
 
 
@@ -102,52 +108,47 @@ def store_enrollments(
     unique = UniqueFaces(service, gallery) if is_checked else None
     with gallery.write() as (write, record):
         write.bind_encoder(source.reference, source.model.encoder_fingerprint)
+        intake = Intake(write, record, source.model, [one.call.person for one in pending], find)
         for one in current_allowance().while_wanted(pending):
             try:
-                outcomes.append(_store(write, record, source.model, one, find, unique))
+                person, face_id, created = _take(intake, source.model, one, unique)
             except ConflictError as refusal:
                 outcomes.append(refusal)
+                continue
+            outcomes.append(
+                Enrollment(
+                    **vars(one.seen),
+                    person=person.label,
+                    person_id=person.uuid,
+                    face_id=face_id,
+                    created=created,
+                    also_matches=other_match(write.connection, record.id, person.uuid, one.nearest),
+                )
+            )
+        intake.store()
     return outcomes
 
 
-def _store(
-    write: Write,
-    gallery: GalleryRecord,
-    model: Model,
-    pending: Pending,
-    find: FindPerson,
-    unique: UniqueFaces | None,
-) -> Enrollment:
-    call, probe = pending.call, Probe(None, pending.face.embedding, pending.template)
-    person = find(write.connection, gallery.id, call.person)
-    theirs = faces_of(write.connection, person) if person else ()
-    face_id = _same_face(pending.face, theirs)
-    if unique and call.unique_face and face_id is None:
-        unique.check(probe, person)
-    if person is None:
-        person = create_person(write, gallery, call.person, call.metadata)
-    else:
-        if face_id is None:
-            _check_belongs(model, pending, theirs)
-        update_person(write, gallery, person, metadata=call.metadata)
-    if unique and face_id is None:
-        unique.note(probe, person)
-    return Enrollment(
-        **vars(pending.seen),
-        person=person.label,
-        person_id=person.uuid,
-        face_id=face_id or add_face(write, gallery, person, pending.face),
-        created=face_id is None,
-        also_matches=other_match(write.connection, gallery, person, pending.nearest),
-    )
-
-
-def other_match(
-    connection: Reader, gallery: GalleryRecord, person: PersonRecord, nearest: Search
-) -> Candidate | None:
-    matches = nearest.matches(connection, gallery.id)
-    others = (one for one in matches if one.person_id != person.uuid)
-    return max(others, key=lambda one: one.suspended, default=None)
+def _take(
+    intake: Intake, model: Model, pending: Pending, unique: UniqueFaces | None
+) -> tuple[PersonRecord, str, bool]:
+    """The person, the face's id, and whether the face is new."""
+    call, probe = pending.call, Probe.of_template(pending.template)
+    person = intake.find(call.person)
+    known = person.same_face(pending.face) if person else None
+    if known is None:
+        if unique and call.unique_face:
+            unique.check(probe, person.record if person else None)
+        if person:
+            _check_belongs(model, pending, person)
+    person = person or intake.add_person(call.person)
+    if call.metadata is not None:
+        person.metadata = call.metadata
+    if known:
+        return person.record, known, False
+    if unique:
+        unique.note(probe, person.record)
+    return person.record, intake.add_face(person, pending.face, pending.template), True
 
 
 def _photo_hash(call: EnrollCall) -> int | None:
@@ -158,20 +159,9 @@ def _photo_hash(call: EnrollCall) -> int | None:
     return zlib.crc32(choice, zlib.crc32(call.image))
 
 
-def _same_face(new: NewFace, theirs: Sequence[EnrolledFace]) -> str | None:
-    """The embedding alone would not do: it changes with the model, and with the processor."""
-    embedding = pack(new.embedding)
-    for face in theirs:
-        if face.embedding == embedding or (new.photo_hash and face.photo_hash == new.photo_hash):
-            return face.uuid
-    return None
-
-
-def _check_belongs(model: Model, pending: Pending, theirs: Sequence[EnrolledFace]) -> None:
-    check_room_for_faces(len(theirs) + 1)
-    if pending.call.force:
-        return
-    if is_someone_else(model, pending.template, templates_of(model, theirs)):
+def _check_belongs(model: Model, pending: Pending, person: Enrollee) -> None:
+    check_room_for_faces(len(person.templates) + 1)
+    if not pending.call.force and is_someone_else(model, pending.template, person.templates):
         raise ConflictError(
             "not_this_person",
             "The face is clearly not that of the person enrolled under this label. Check the label",

@@ -6,13 +6,10 @@ from contextlib import contextmanager
 import numpy as np
 
 from faceodds.access.gallery import OpenGallery
-from faceodds.calls import Scoring
-from faceodds.engine.probes import Probe
 from faceodds.errors import ConflictError, Hint, NotFoundError
 from faceodds.index.rows import Faces
 from faceodds.limits import MAX_FACES_PER_PERSON
-from faceodds.matching.enroll import other_match
-from faceodds.matching.search import search
+from faceodds.matching.also_matches import other_match, search_for_others
 from faceodds.results import Candidate
 from faceodds.sighting_calls import GroupMerge, Naming
 from faceodds.sighting_records import EditAction, EditedGroup
@@ -202,6 +199,5 @@ def _also_matched(
 ) -> Candidate | None:
     if not len(chosen):
         return None
-    probe = Probe(None, np.empty(0, np.float32), chosen.templates[0])
-    nearest = search(gallery.model, gallery, probe, Scoring(), 2, with_suspended=True)
-    return other_match(editor.write.connection, editor.gallery, person, nearest)
+    (nearest,) = search_for_others(gallery.model, gallery, chosen.templates[:1])
+    return other_match(editor.write.connection, gallery.id, person.uuid, nearest)

@@ -121,7 +121,7 @@ def _recognise(
     if not places or not gallery.index.people:
         return people
     # They have had their mirror images, and a probe with no face gets no second look.
-    bare = [Probe(None, probes[place].embedding, probes[place].template) for place in places]
+    bare = [Probe.of_template(probes[place].template) for place in places]
     identified = zip(places, identify_probes(service, gallery, bare, Scoring(), 1), strict=True)
     matches = [(place, face.match) for place, face in identified if face.match]
     claims: dict[str, int] = {}

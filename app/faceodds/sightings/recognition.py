@@ -79,7 +79,7 @@ class Recognition:
         self._run.step(self._progress)
         votes: Counter[int] = Counter()
         for template in faces.templates:
-            probe = Probe(None, np.empty(0, np.float32), template)
+            probe = Probe.of_template(template)
             ranking = search(self._model, self._gallery, probe, Scoring(), 1).ranking
             votes.update(ranking.people[ranking.matches].tolist())
         return next((one for one, count in votes.items() if 2 * count > len(faces)), None)

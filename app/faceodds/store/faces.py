@@ -102,12 +102,6 @@ def check_room_for_faces(count: int) -> None:
         )
 
 
-def add_face(write: Write, gallery: GalleryRecord, person: PersonRecord, face: NewFace) -> str:
-    (face_id,) = add_faces(write, gallery, [(person.id, face)])
-    write.audit("enroll", gallery.name, person.uuid, face_id)
-    return face_id
-
-
 def add_faces(
     write: Write, gallery: GalleryRecord, owned: Sequence[tuple[int, NewFace]]
 ) -> list[str]:

@@ -84,6 +84,16 @@ def _labelled_alike(connection: Connection, gallery_id: int, label: str) -> list
     return [typed(PersonRecord, row) for row in rows.all() if plain_spaces(row.label) == plain]
 
 
+def labels_maybe_taken(connection: Connection, gallery_id: int, labels: Sequence[str]) -> set[str]:
+    """All but those that nobody in the gallery can have, in any case or spacing."""
+    buckets = list(map(label_bucket, labels))
+    query = select(people.c.label_bucket).where(
+        people.c.gallery_id == gallery_id, people.c.label_bucket.in_(buckets)
+    )
+    used = set(connection.scalars(query))
+    return {label for label, bucket in zip(labels, buckets, strict=True) if bucket in used}
+
+
 def first_taken_label(connection: Connection, gallery_id: int, labels: Sequence[str]) -> str | None:
     """One of these labels that somebody in the gallery has, to the character."""
     query = select(people.c.id, LABEL).where(

@@ -7,7 +7,16 @@ from typing import Generic, TypeVar
 from fastapi import Request, Response
 
 from faceodds.access.caller import Caller
-from faceodds.api.batching import Items, batch_reply, for_each, in_order_sent, receive_batch
+from faceodds.api.batching import (
+    LIGHT_ITEMS_PER_JOB,
+    Items,
+    batch_reply,
+    for_each,
+    in_jobs,
+    in_order_sent,
+    receive_batch,
+    without_problems,
+)
 from faceodds.api.bodies import Fields
 from faceodds.api.guard import guarded_router, key_id_of, needs
 from faceodds.api.openapi import documented
@@ -16,7 +25,7 @@ from faceodds.calls import EnrollCall, IdentifyCall, InGallery
 from faceodds.engine.service import Service
 from faceodds.errors import InvalidInputError
 from faceodds.limits import MAX_BATCH_ITEMS
-from faceodds.matching.enroll import prepare_enrollment, store_enrollments
+from faceodds.matching.enroll import read_enrollment, store_enrollments, with_nearest
 from faceodds.matching.identify import identify_photos, search_photo
 from faceodds.records import Item, Role
 from faceodds.results import Batch, Enrollment, Identification, Problem
@@ -39,10 +48,18 @@ class BatchCall(Items[Item], InGallery, Generic[Item]):
 @needs(Role.ENROLL, photos=MAX_BATCH_ITEMS)
 async def enroll_batch(request: Request) -> Response:
     """The faces that pass are stored in one transaction; each of the others gets a problem."""
-    caller, gallery, prepared = await _for_each(request, EnrollCall, prepare_enrollment)
-    runtime = runtime_of(request)
-    store = partial(store_enrollments, runtime.service, caller.gallery(gallery))
-    return await runtime.workers.write(lambda: batch_reply(in_order_sent(prepared, store)))
+    caller, gallery, prepared = await _for_each(request, EnrollCall, read_enrollment)
+    runtime, opened = runtime_of(request), caller.gallery(gallery)
+    search = partial(with_nearest, opened)
+    pending = await in_jobs(request, search, without_problems(prepared), LIGHT_ITEMS_PER_JOB)
+
+    def store() -> Response:
+        stored = in_order_sent(
+            prepared, lambda _: store_enrollments(runtime.service, opened, pending)
+        )
+        return batch_reply(stored)
+
+    return await runtime.workers.write(store)
 
 
 @router.post(
