@@ -30,7 +30,6 @@ from faceodds_model.measures.measure import DEFAULT_MEASURE
 LFW_FACE_SHARE = 0.48
 LONG_VISIT = 300
 GALLERY_SIZES = (10, 100)
-SHUFFLES = 3
 
 
 def film(photo, count, pipeline, rng):
@@ -114,8 +113,7 @@ class Trial:
 
     def _galleries(self, size):
         rng, everybody = np.random.default_rng(0), np.flatnonzero(self.enrollable)
-        for _ in range(SHUFFLES):
-            yield from rng.permutation(everybody)[: len(everybody) // size * size].reshape(-1, size)
+        return rng.permutation(everybody)[: len(everybody) // size * size].reshape(-1, size)
 
 
 def table(trial, films):

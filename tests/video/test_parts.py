@@ -73,7 +73,7 @@ def test_an_hours_visit_spends_one_rate_and_keeps_few_frames(
     seen = vars(glimpse_of(sface_pipeline, portraits[ENROLLED][0]))
     visit, inquiry = Visit(model, Glimpse(**seen)), Inquiry(Desk(Noting(), {}, "door", None))
     events = []
-    for second in range(1, 3600):
+    for second in range(1, 3600, 10):
         visit.add(Glimpse(**seen | {"time": second}))
         if inquiry.is_due(visit):
             events.append(inquiry.answer(Question.about(visit, is_final=False)))

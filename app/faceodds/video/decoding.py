@@ -19,6 +19,7 @@ from faceodds.video.source import Source
 LOOK_SECONDS = 0.2
 
 _SILENCE_SECONDS = 10
+_PIXELS_FOR_ONE_THREAD = 1920 * 1088
 # A file may end before its header says by the lesser of these.
 _TOLERATED_SECONDS, _TOLERATED_SHARE = 0.5, 0.03
 # FFmpeg would draw a text file as a video.
@@ -105,8 +106,9 @@ class Video:
         rate = float(self._stream.average_rate or self._stream.guessed_rate or 25)
         if rate * LOOK_SECONDS >= 4:
             decoder.skip_frame = "NONREF"  # Enough are left, and no other frame needs these.
-        if not self.is_live:
-            decoder.thread_type = "AUTO"  # It would hold a live picture back by a few frames.
+        # Threads cost a sixth more work, and hold a live picture back by a few frames.
+        keeps_up_alone = self.is_live and decoder.width * decoder.height <= _PIXELS_FOR_ONE_THREAD
+        decoder.thread_type = "NONE" if keeps_up_alone else "AUTO"
         start = origin = (self._container.start_time or 0) / av.time_base
         time, count = 0.0, 0
         for picture in self._pictures(start):

@@ -4,7 +4,9 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from itertools import groupby
 
 from faceodds.errors import FaceoddsError, UnavailableError
 from faceodds.video.decoding import LOOK_SECONDS, Frame, Video
@@ -34,12 +36,17 @@ def open_video(source: Source, say: Say) -> Video:
 
 
 def recorded_frames(video: Video) -> Iterator[Frame]:
-    with video:
-        last = None
-        for frame in video.frames():
-            if _look_at(frame.time) != last:
-                last = _look_at(frame.time)
-                yield frame
+    """The first frame of each look. A thread decodes ahead, since that is half of the work."""
+    looks = (next(frames) for _, frames in groupby(video.frames(), lambda one: _look_at(one.time)))
+    with video, ThreadPoolExecutor(1) as reader:
+
+        def read() -> Future[Frame | None]:
+            return reader.submit(lambda: next(looks, None))
+
+        ahead = deque(read() for _ in range(_MOST_WAITING))
+        while frame := ahead.popleft().result():
+            ahead.append(read())
+            yield frame
 
 
 class LiveFeed:
