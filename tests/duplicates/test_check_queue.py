@@ -85,7 +85,8 @@ def test_shutdown_hands_a_check_back_and_two_workers_finish_it(tmp_path, weights
         with database.write() as write:
             crowd = [NewPerson(str(n), faces=[NewFace(row)]) for n, row in enumerate(strangers)]
             add_people(write, gallery_named(write.connection, "default"), crowd)
-        check_id = body_of(first.http.post("/v1/galleries/default/checks"))["check_id"]
+        budget = {"max_false_pairs": 100_000}  # The default lists only the plainest among so many.
+        check_id = body_of(first.http.post("/v1/galleries/default/checks", json=budget))["check_id"]
         path = f"/v1/galleries/default/checks/{check_id}"
         while body_of(first.http.get(path))["progress"] == 0:
             time.sleep(0.05)
