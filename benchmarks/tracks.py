@@ -80,6 +80,8 @@ class Trial:
             for glimpses, share in its_asks
             if (pooled := self._pooled(glimpses))
         ]
+        if not asks:
+            return 0.0, 1.0
         probes = np.array([pooled.template for _, pooled, _ in asks])
         limits = decision.default_false_match_rate(size) * np.array([ask[2] for ask in asks])
         scores = model.measures[DEFAULT_MEASURE].score(probes, self.references)

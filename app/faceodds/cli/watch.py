@@ -61,6 +61,9 @@ def watch(
     min_face_size: Annotated[
         int, typer.Option(min=0, help="Pass over smaller faces, in pixels.")
     ] = 0,
+    insecure: Annotated[
+        bool, typer.Option("--insecure", help="Take any TLS certificate from the stream.")
+    ] = False,
     measure: Measure = DEFAULT_MEASURE,
     max_false_match_rate: MaxRate = None,
     weights_dir: WeightsDir = None,
@@ -78,7 +81,7 @@ def watch(
     from faceodds.video.tracker import Tracker
     from faceodds.video.watcher import Watcher
 
-    watched, part = parse_source(source), _region(region)
+    watched, part = parse_source(source, insecure=insecure), _region(region)
     name = name or watched.name
     Scoring.parse({"max_false_match_rate": max_false_match_rate})
     settings = load_settings(data_dir=data_dir, weights_dir=weights_dir)

@@ -1,5 +1,6 @@
 """One connection to a source, or one reading of a file. FFmpeg's errors become ours here."""
 
+import errno
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -182,6 +183,8 @@ class Video:
             return InvalidInputError("not_a_video", cause)
         if source.name.endswith("://...") or isinstance(error, av.HTTPUnauthorizedError):
             cause += " Check the password, and percent-encode any @ / ? or # in it."
+        if source.is_verified and getattr(error, "errno", None) == errno.EIO:
+            cause += " If its certificate is its own, set SSL_CERT_FILE, or give --insecure."
         if source.kind != "stream" or isinstance(error, _REFUSALS):
             return InvalidInputError("unreadable_source", cause)
         return UnavailableError("source_away", cause)

@@ -1,10 +1,13 @@
 """What is to be watched, and a name for it that holds no secret."""
 
+import os
 import re
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
+
+import certifi
 
 from faceodds.errors import InvalidInputError
 
@@ -23,8 +26,14 @@ class Source:
     format: str | None = None
     options: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def is_verified(self) -> bool:
+        """Whether it comes over TLS, and needs a certificate that is trusted."""
+        return self.options.get("tls_verify") == "1" and self.address.split(":")[0].endswith("s")
 
-def parse_source(text: str) -> Source:
+
+def parse_source(text: str, *, insecure: bool = False) -> Source:
+    """`insecure` takes any TLS certificate."""
     if text.startswith("/dev/v"):  # /dev/video0, or a link under /dev/v4l
         return Source("camera", text, text, "v4l2")
     if (camera := _CAMERA.fullmatch(text)) and not Path(text).is_file():
@@ -36,10 +45,14 @@ def parse_source(text: str) -> Source:
             raise InvalidInputError("bad_source", f"A stream's address starts with {schemes}.")
         # UDP loses packets, which smears faces. A camera shows its picture within a second.
         options = {"rtsp_transport": "tcp", "analyzeduration": "1000000"}
+        authorities = os.environ.get("SSL_CERT_FILE") or certifi.where()
+        options |= {"tls_verify": "0"} if insecure else {"tls_verify": "1", "ca_file": authorities}
         return Source("stream", origin_of(url[0]), scheme + url[0][len(scheme) :], None, options)
     # An address that lacks its scheme may still hold a password.
     is_named = Path(text).exists() or not re.search("[@=]", text)
-    return Source("file", text if is_named else "the file", f"file:{text}")
+    name = text if is_named else "the file"
+    # A playlist may name other files, but nothing on a network.
+    return Source("file", name, f"file:{text}", None, {"protocol_whitelist": "file"})
 
 
 def origin_of(url: str) -> str:
