@@ -75,6 +75,7 @@ class SightingFilter(NamedTuple):
     until: datetime | None = None
     unknown: bool | None = None
     grouped: bool | None = None
+    ids: list[str] | None = None
 
 
 class SomeSightings(Call):

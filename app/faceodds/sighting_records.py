@@ -36,7 +36,7 @@ class Sighting(MaybeNamed, SeenFace):
 
 class AddedSightings(PhotoResult):
     sightings: list[Sighting]
-    """One for each face, largest first."""
+    """One for each face, largest first. An `identify` key gets only those just added."""
     created: bool
     """False if nothing was added: the photo has no face, or was sent before with this source."""
 
@@ -62,7 +62,7 @@ class Group(MaybeNamed):
     group_id: str = Field(examples=[EXAMPLE_GROUP_ID])
     size: int = Field(examples=[48])
     sightings: list[Sighting]
-    """A few, spread over the time in which it was seen."""
+    """A sample of a few, in the order seen."""
 
 
 class Grouping(Job):

@@ -17,7 +17,7 @@ COSTLY = {
     *("request_timeout", "internal_error", "store_damaged", "store_gone", "storage_full", "busy"),
     *("database_unavailable", "model_changed", "background_failing", "gallery_changed"),
     *("too_many_faces", "reply_too_large", "ambiguous_label", "check_in_progress"),
-    *("check_not_done", "headers_too_large"),
+    *("check_not_done", "sighting_exists", "headers_too_large"),
 }
 FILTERS = {"unknown_person": "person_id", "unknown_group": "group_id"}
 BY_LABEL = "unknown_person", "bad_label"

@@ -176,3 +176,65 @@ def test_a_selfie_finds_its_person_alone_grouped_or_not(collection, portraits):
     first = collection.send("sightings/search", ada[9], limit=3).json()
     rest = collection.found(ada[9], cursor=first["next_cursor"])
     assert (first["total"], rest) == (5, sources(ada[3:5]))
+
+
+def test_naming_the_part_that_was_split_off_leaves_the_rest_alone(collection, people):
+    """As when two brothers are parted."""
+    ada, bob = people
+    path = path_of(collection, ada[0])
+    part = collection.post(f"{path}/split", sighting_ids=ids_of(collection, *ada[:2]))["group"]
+    named = collection.post(f"groups/{part['group_id']}/name", person="Twin")["group"]
+    collection.group()
+    assert collection.sources_by("person")["Twin"] == sources(ada[:2])
+    assert collection.found(person="Twin") == sources(ada[:2])
+    collection.request("DELETE", f"people/{named['person_id']}")
+    assert collection.sources_by("person") == {None: sources(ada[2:4], bob[:4])}
+
+
+def test_deleting_a_second_label_erases_no_unnamed_sighting(collection, people):
+    ada, _ = people
+    collection.enroll("Ada", ada[8])
+    typo = collection.enroll("Adda", ada[9])
+    collection.request("DELETE", f"people/{typo['person_id']}")
+    assert len(collection.items("sightings")) == 8
+
+
+def test_undoing_a_merge_takes_along_whoever_came_for_the_name(collection, people):
+    ada, bob = people
+    bobs = collection.post(f"{path_of(collection, bob[0])}/name", person="Bob")["group"]
+    wrong = collection.post(f"{path_of(collection, ada[0])}/merge", group_id=bobs["group_id"])
+    collection.add(bob[4:6])
+    undo(collection, wrong)
+    assert collection.sources_by("person") == {"Bob": sources(bob[:6]), None: sources(ada[:4])}
+
+
+def test_a_naming_is_undone_though_the_enrolled_sightings_are_gone(collection, people):
+    ada, _ = people
+    wrong = collection.post(f"{path_of(collection, ada[0])}/name", person="Wrong")
+    collection.add(ada[4:5])
+    collection.request("DELETE", "sightings", ids=",".join(ids_of(collection, *ada[:4])))
+    assert undo(collection, wrong).status_code == 204
+    assert (collection.identify(ada[9]), collection.items("people")) == (None, [])
+
+
+def test_one_false_match_does_not_lead_a_stranger_to_somebodys_photos(
+    collection, people, portraits
+):
+    cy, stranger = portraits[2:4]
+    person_id = collection.enroll("Cy", cy[9])["person_id"]
+    slip = collection.server.ask(
+        "enroll", stranger[9], person="Cy", gallery=collection.name, force=True
+    )
+    assert [seen["person"] for seen in collection.add(stranger[:1], cy[:1])] == ["Cy", "Cy"]
+    collection.request("DELETE", f"people/{person_id}/faces/{slip['face_id']}")
+    assert collection.found(stranger[2]) == sources(stranger[:1])
+    assert collection.found(cy[5]) == sources(stranger[:1], cy[:1])
+
+
+def test_somebody_who_is_no_longer_suspended_gets_their_sightings(collection, people):
+    ada, _ = people
+    path = f"people/{collection.enroll('Ada', ada[9])['person_id']}"
+    for suspended in (True, False):
+        collection.request("PATCH", path, {"suspended": suspended})
+        collection.group()
+        assert ("Ada" in collection.sources_by("person")) is not suspended

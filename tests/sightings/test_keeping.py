@@ -92,13 +92,11 @@ def test_an_identify_key_adds_only_where_allowed_and_learns_nothing_more(server,
     collection = Collection(server, identify_keys_add_sightings=True)
     key, photo = server.new_key("identify")["key"], portraits[0][0]
     (seen,) = collection.add_photo(photo, key=key)
-    made = collection.post("groups", sighting_ids=[seen["sighting_id"]])["group"]
-    named = collection.post(f"groups/{made['group_id']}/name", person="Ada")["group"]
-    assert collection.add_photo(photo, key=key) == [
-        seen | {"person": "Ada", "person_id": named["person_id"]}
-    ]
-    collection.request("PATCH", f"people/{named['person_id']}", {"suspended": True})
-    assert collection.add_photo(photo, key=key) == [seen]
+    assert collection.items("sightings") == [seen]
+    collection.enroll("Ada", photo)
+    assert collection.add_photo(photo, key=key) == []
+    (named,) = collection.add_photo(photo, "again", key=key)
+    assert (named["person"], named["group_id"]) == ("Ada", None)
     assert problem_of(collection.send("sightings/search", photo, key=key)) == (403, "role_too_low")
     server.http.patch(collection.path, json={"identify_keys_add_sightings": False})
     refused = collection.send("sightings", photo, source="door", key=key)
@@ -116,3 +114,27 @@ def test_sightings_follow_a_merge_of_people_and_of_galleries(collection, server,
     assert collection.sources_by("person") == {"A. Lovelace": sources(ada[1:3])}
     assert collection.found(ada[5]) == sources(ada[1:3])
     assert body_of(server.http.get(collection.path))["sightings"] == 2
+
+
+def test_galleries_that_have_the_same_photo_are_not_merged(collection, server, portraits):
+    other = Collection(server)
+    for one in (collection, other):
+        one.add(portraits[0][:1])
+    refused = collection.request("POST", "merge", {"gallery": other.name})
+    assert problem_of(refused) == (409, "sighting_exists")
+
+
+def test_a_timeline_pages_through_all_of_a_persons_groups(collection, portraits):
+    added = [
+        collection.add_photo(photo, str(day), seen_at=f"2020-01-0{day}T00:00:00Z")[0]["sighting_id"]
+        for day, photo in enumerate(portraits[0][:5], 1)
+    ]
+    for ids in (added[::2], added[1::2]):
+        made = collection.post("groups", sighting_ids=ids)["group"]
+        named = collection.post(f"groups/{made['group_id']}/name", person="Ada")["group"]
+    for newest_first in (False, True):
+        query = {"person_id": named["person_id"], "newest_first": newest_first, "limit": 2}
+        listed = [seen["sighting_id"] for seen in collection.items("sightings", **query)]
+        assert listed == added[:: -1 if newest_first else 1]
+    erased = collection.request("DELETE", "sightings", ids=",".join(added[:2]))
+    assert (body_of(erased)["erased"], len(collection.items("sightings"))) == (2, 3)

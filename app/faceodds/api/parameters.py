@@ -19,6 +19,10 @@ FacePath = Annotated[str, Path(pattern=ID_PATTERN, examples=[EXAMPLE_FACE_ID])]
 IdQuery = Annotated[str | None, Query(pattern=ID_PATTERN)]
 
 
+def id_list_pattern(most: int) -> str:
+    return rf"^[0-9a-f-]{{36}}(,[0-9a-f-]{{36}}){{0,{most - 1}}}$"
+
+
 def _in_utc(time: datetime) -> datetime:
     try:
         return time.astimezone(UTC)

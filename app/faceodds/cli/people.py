@@ -90,8 +90,8 @@ def delete(client: "Client", person: str, yes: Yes = False) -> None:
     """Erase a person, their faces and their sightings."""
     found = client.people.find(person)
     what = f"{found.person} and their {counted(found.faces, 'face')}"
-    if seen := sum(group.size for group in client.groups.list(person_id=found.person_id)):
-        what += f" and {counted(seen, 'sighting')}"
+    if seen := sum(1 for _ in client.sightings.search_person(person_id=found.person_id)):
+        what += f" and up to {counted(seen, 'sighting')} of them, named or not"
     if not yes:
         typer.confirm(printable(f"Delete {what}?"), abort=True, err=True)
     client.people.delete(found.person_id)

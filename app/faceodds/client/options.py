@@ -77,6 +77,7 @@ class SightingFilters(TypedDict, total=False):
     until: datetime
     unknown: bool
     grouped: bool
+    ids: list[str]
 
 
 class GalleryOptions(TypedDict, total=False):

@@ -135,7 +135,10 @@ def _addition(photo: SourcedPhoto, shared: SightingOptions) -> Fields:
 
 
 def _query(filters: Mapping[str, object]) -> Fields:
-    return {
-        name: value.isoformat() if isinstance(value, datetime) else value
-        for name, value in filters.items()
-    }
+    return {name: _in_query(value) for name, value in filters.items()}
+
+
+def _in_query(value: object) -> object:
+    if isinstance(value, list):
+        return ",".join(value)
+    return value.isoformat() if isinstance(value, datetime) else value

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -10,11 +9,12 @@ from typing import Literal, NamedTuple
 from faceodds.client.client import Client
 from faceodds.client.photos import bytes_of
 from faceodds.client.sightings import SourcedPhoto
-from faceodds.errors import FaceoddsError, InvalidInputError, NotFoundError
+from faceodds.errors import FaceoddsError, InvalidInputError
 from faceodds.folders.filing import Held
 from faceodds.folders.ledger import OPENING_BYTES, Ledger, Sent
 from faceodds.folders.taken import time_taken
 from faceodds.folders.tree import Tree
+from faceodds.limits import MAX_FACES_PER_PHOTO
 from faceodds.sighting_records import AddedSightings, Sighting
 
 State = Literal["added", "changed", "unchanged", "no_face", "erased", "failed", "gone", "pruned"]
@@ -122,9 +122,10 @@ class Scan:
         new_ids = {seen.sighting_id for seen in new}
         old = [s for s in self.client.sightings.list(source=source) if s.sighting_id not in new_ids]
         is_same = _places_of(old) == _places_of(new)
-        for seen in new if is_same else old:
-            with suppress(NotFoundError):
-                self.client.sightings.delete(seen.sighting_id)
+        doomed = [seen.sighting_id for seen in (new if is_same else old)]
+        # In one call for each photo, since a remnant would pass for a whole version.
+        for start in range(0, len(doomed), MAX_FACES_PER_PHOTO):
+            self.client.sightings.erase(ids=doomed[start : start + MAX_FACES_PER_PHOTO])
         return "unchanged" if is_same else "changed"
 
     def _as_before(self, source: str, sent: Sent) -> Outcome:

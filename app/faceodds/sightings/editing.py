@@ -33,7 +33,7 @@ def name_group(gallery: OpenGallery, group_id: str, call: Naming) -> EditedGroup
     with _editing(gallery) as editor:
         connection, model = editor.write.connection, gallery.model
         group, person = _group(editor, group_id), _person(editor, call)
-        members = group_faces(connection, model, group.id, group.size, _FACES_CONSIDERED)
+        members = group_faces(connection, model, group.id, _FACES_CONSIDERED)
         theirs = faces_of(connection, person)
         if len(members) and not call.force and group.person_id != person.id:
             _check_belongs(gallery, members, theirs)

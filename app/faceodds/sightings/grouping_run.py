@@ -9,6 +9,7 @@ from faceodds.sightings.recognition import Recognition
 from faceodds.sightings.seeds import Seeds
 from faceodds.store import groups
 from faceodds.store.galleries import read_gallery
+from faceodds.store.jobs import RECOGNISED_UP_TO
 from faceodds.store.sighting_faces import cohort_faces, placed_faces_after
 from faceodds.store.sightings import IDS_AT_ONCE, add_groups
 from faceodds.store.state import read_state
@@ -45,7 +46,7 @@ def group_sightings(run: Run) -> dict[str, int]:
             recognition.try_group(int(group_ids[cluster]))
         else:
             grouped += recognition.try_sighting(int(seeds.row_ids[cluster]))
-    return {"grouped": grouped, "new_groups": int(new_groups)}
+    return {"grouped": grouped, "new_groups": int(new_groups), RECOGNISED_UP_TO: read_at}
 
 
 def _read(run: Run, linkage: Linkage, count: int, read_at: int) -> Seeds:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
+from pydantic_core import to_json
 
 from faceodds.access.caller import Caller
 from faceodds.access.gallery import OpenGallery
@@ -21,7 +22,7 @@ from faceodds.process.allowance import current_allowance
 from faceodds.records import Role
 from faceodds.results import Box
 from faceodds.sighting_calls import SightingCall
-from faceodds.sighting_records import AddedSightings, Sighting
+from faceodds.sighting_records import AddedSightings
 from faceodds.store.faces import NewFace
 from faceodds.store.groups import group_for_person
 from faceodds.store.people import read_person
@@ -30,9 +31,6 @@ from faceodds.store.sighting_lists import sightings_of_photo
 from faceodds.store.sightings import NewSighting, add_sightings, grow_group
 from faceodds.store.write import Write
 from faceodds_model.linkage import near_copies
-
-# Of the reply's JSON, roughly: a sighting without its source.
-_SIGHTING_BYTES = 700
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +64,6 @@ def prepare_sightings(
 ) -> PendingPhoto:
     gallery = open_to_add(caller, gallery_name)
     probes = read_probes(service.probes, caller, call, call.face, call.min_face_size, mirror=True)
-    current_allowance().add_to_reply(len(probes) * (_SIGHTING_BYTES + len(call.source.encode())))
     photo_hash, seen = _photo_hash(call), []
     originals = near_copies(service.model, [probe.template for probe in probes])
     people = _recognise(service, gallery, probes, originals)
@@ -94,13 +91,13 @@ def store_sightings(
                 write.bind_encoder(source.reference, source.model.encoder_fingerprint)
                 _store(write, record, photo)
                 kept = sightings_of_photo(write.connection, gallery.id, photo.photo_hash)
-            outcomes.append(
-                AddedSightings(
-                    sightings=kept if may_read else [_as_identify_tells(s, photo) for s in kept],
-                    created=created,
-                    first_frame_only=photo.first_frame_only,
-                )
+            if not may_read:  # It learns no more than identify would tell.
+                kept = [one.model_copy(update={"group_id": None}) for one in kept if created]
+            outcome = AddedSightings(
+                sightings=kept, created=created, first_frame_only=photo.first_frame_only
             )
+            current_allowance().add_to_reply(len(to_json(outcome)))
+            outcomes.append(outcome)
         if added := sum(len(one.sightings) for one in outcomes if one.created):
             write.audit("add_sightings", record.name, detail=str(added))
     return outcomes
@@ -157,12 +154,3 @@ def _group_of(write: Write, gallery: GalleryRecord, person_id: str | None) -> in
             person = read_person(write.connection, gallery.id, person_id)
             return group_for_person(write, gallery.id, person.id)
     return None
-
-
-def _as_identify_tells(sighting: Sighting, photo: PendingPhoto) -> Sighting:
-    """A key that may not read sightings must not learn of groups by sending a photo again."""
-    is_told = any(
-        (one.box, one.person_id) == (sighting.box, sighting.person_id) for one in photo.faces
-    )
-    hidden = ["group_id"] if is_told else ["group_id", "person", "person_id"]
-    return sighting.model_copy(update=dict.fromkeys(hidden))

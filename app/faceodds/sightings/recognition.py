@@ -35,7 +35,10 @@ class Recognition:
         """Those that come near enough to a face enrolled since the last grouping to be asked."""
         with self._read() as connection:
             last = jobs.latest_done_job(connection, self._gallery.id, "grouping")
-        best, after = np.zeros(len(centroids)), last.id if last else 0
+        best, after = (
+            np.zeros(len(centroids)),
+            last.details.get(jobs.RECOGNISED_UP_TO, 0) if last else 0,
+        )
         while len(new := self._faces_after(after)):
             theirs = self._model.search_vectors(new.templates)
             for some in in_steps(unnamed, _CLUSTERS_PER_STEP):
@@ -50,8 +53,7 @@ class Recognition:
 
     def try_group(self, group_id: int) -> None:
         with self._read() as connection:
-            size = groups.size_of(connection, group_id)
-            faces = group_faces(connection, self._model, group_id, size, FACES_PER_PERSON)
+            faces = group_faces(connection, self._model, group_id, FACES_PER_PERSON)
         if person_id := self._most_of(faces):
             with self._run.write() as write:
                 if self._may_be(write, person_id, group_ids=[group_id]):
@@ -84,15 +86,6 @@ class Recognition:
             votes.update(ranking.people[ranking.matches].tolist())
         return next((one for one, count in votes.items() if 2 * count > len(faces)), None)
 
-    def _may_be(
-        self,
-        write: Write,
-        person_id: int,
-        *,
-        group_ids: list[int] | None = None,
-        row_ids: list[int] | None = None,
-    ) -> bool:
-        connection = write.connection
-        return groups.can_be_named(connection, self._gallery.id, person_id) and not any(
-            groups.known_not_to_be(connection, person_id, group_ids or (), row_ids or ())
-        )
+    def _may_be(self, write: Write, person_id: int, **which: list[int]) -> bool:
+        is_there = groups.can_be_named(write.connection, self._gallery.id, person_id)
+        return is_there and not groups.known_not_to_be(write.connection, person_id, **which)

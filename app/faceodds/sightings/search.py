@@ -1,5 +1,6 @@
 """The sightings of a face: those that match it, and the groups that it would join."""
 
+import math
 from collections.abc import Iterable, Sequence
 from itertools import compress
 
@@ -7,13 +8,16 @@ import numpy as np
 
 from faceodds.access.caller import Caller
 from faceodds.access.gallery import OpenGallery
+from faceodds.calls import Scoring
 from faceodds.defaults import DEFAULT_MEASURE
 from faceodds.engine.probes import Probe
 from faceodds.engine.service import Service
 from faceodds.errors import InvalidInputError, NotFoundError
 from faceodds.index.gallery_index import GalleryIndex
 from faceodds.index.shortlist import SAME_SHORTLIST_UP_TO, WIDENING
+from faceodds.matching.also_matches import other_match, search_for_others
 from faceodds.matching.inputs import read_one_probe
+from faceodds.matching.search import search
 from faceodds.process.allowance import current_allowance
 from faceodds.records import Paging
 from faceodds.sighting_calls import SightingSearch, SoughtFace
@@ -54,7 +58,7 @@ def search_sightings(
     with gallery.snapshot() as connection:
         paging = Paging(call.limit, call.cursor)
         page = sighting_lists.list_sightings(connection, gallery.id, found, paging)
-        total = sighting_lists.count_sightings(connection, gallery.id, found)
+        total = sighting_lists.count_sightings(connection, found)
     return FoundSightings(
         face=face, sightings=page.items, total=total, next_cursor=page.next_cursor
     )
@@ -70,8 +74,14 @@ def read_sought_face(service: Service, caller: Caller, call: SoughtFace) -> Prob
 
 
 def sightings_of_face(gallery: OpenGallery, probe: Probe, max_rate: float | None) -> Chosen:
-    singles, joined = _matches(gallery, probe.template[None], max_rate)
+    share = _share_of_rate(gallery, max_rate, ways=3 if gallery.index.people else 2)
+    singles, joined = _matches(gallery, probe.template[None], share)
     named = {group.person_id for group in joined if group.person_id}
+    if people := gallery.index.people:
+        usual = max_rate or gallery.max_false_match_rate or default_false_match_rate(people)
+        scoring = Scoring(max_false_match_rate=min(share, usual))
+        ranking = search(gallery.model, gallery, probe, scoring, 1).ranking
+        named.update(ranking.people[ranking.matches].tolist())
     with gallery.read() as connection:
         theirs = groups.groups_of_people(connection, named)
     return _chosen({*theirs, *(group.group_id for group in joined)}, singles)
@@ -80,34 +90,61 @@ def sightings_of_face(gallery: OpenGallery, probe: Probe, max_rate: float | None
 def sightings_of_person(
     gallery: OpenGallery, person: PersonRecord, max_rate: float | None = None
 ) -> Chosen:
-    unnamed = _unnamed_matches(gallery, person, max_rate)
+    unnamed = _unnamed_matches(gallery, person, _probes_of(gallery, person), max_rate)
     with gallery.read() as connection:
         theirs = groups.groups_of_people(connection, [person.id])
     return Chosen({*theirs, *unnamed.group_ids}, unnamed.sighting_ids)
 
 
 def unnamed_sightings_of(gallery: OpenGallery, person: PersonRecord) -> Sequence[int]:
-    """Their row ids."""
-    unnamed = _unnamed_matches(gallery, person, None)
+    """Their row ids. None are theirs for sure if they are enrolled under another label too."""
+    probes = _probes_of(gallery, person)
+    searches = search_for_others(gallery.model, gallery, probes) if len(probes) else ()
+    with gallery.read() as connection:
+        if any(other_match(connection, gallery.id, person.uuid, one) for one in searches):
+            return ()
+    unnamed = _unnamed_matches(gallery, person, probes, None)
     with gallery.read() as connection:
         return sighting_lists.sighting_row_ids(connection, gallery.id, unnamed)
 
 
-def _unnamed_matches(gallery: OpenGallery, person: PersonRecord, max_rate: float | None) -> Chosen:
+def _probes_of(gallery: OpenGallery, person: PersonRecord) -> Floats:
+    """None where there is nothing to search."""
     with gallery.read() as connection:
         has_sightings = read_gallery(connection, gallery.id).sightings > 0
-        enrolled = faces_of(connection, person) if has_sightings else []
-    if not enrolled:
+        templates = templates_of(
+            gallery.model, faces_of(connection, person) if has_sightings else ()
+        )
+    return templates[
+        varied_rows(gallery.model, templates, FACES_PER_PERSON) if len(templates) else []
+    ]
+
+
+def _unnamed_matches(
+    gallery: OpenGallery, person: PersonRecord, probes: Floats, max_rate: float | None
+) -> Chosen:
+    if not len(probes):
         return Chosen()
-    templates = templates_of(gallery.model, enrolled)
-    probes = templates[varied_rows(gallery.model, templates, FACES_PER_PERSON)]
-    singles, joined = _matches(gallery, probes, max_rate)
-    singles = {one: group for one, group in singles.items() if not (group and group.person_id)}
-    group_ids = {group.group_id for group in joined if not group.person_id}
+    share = _share_of_rate(gallery, max_rate, ways=2 * len(probes))
+    singles, joined = _matches(gallery, probes, share)
+    near = {*joined, *filter(None, singles.values())}
+    unnamed = {group.group_id for group in near if not group.person_id}
     with gallery.read() as connection:
-        other_groups, others = groups.known_not_to_be(connection, person.id, group_ids, singles)
-    kept = {one: group for one, group in singles.items() if one not in others}
-    return _chosen(group_ids - other_groups, kept)
+        others = groups.known_not_to_be(connection, person.id, group_ids=unnamed, row_ids=singles)
+    possible = unnamed - others
+    kept = {
+        one: group
+        for one, group in singles.items()
+        if one not in others and (group is None or group.group_id in possible)
+    }
+    return _chosen({group.group_id for group in joined} & possible, kept)
+
+
+def _share_of_rate(gallery: OpenGallery, max_rate: float | None, *, ways: int) -> float:
+    """The rate must hold for all the ways together in which a stranger could be found."""
+    faces = gallery.sighting_index().faces
+    whole = max_rate or gallery.max_false_match_rate or default_false_match_rate(faces)
+    return max(whole / ways, math.ulp(0))  # 0 would stand for the default.
 
 
 def _chosen(group_ids: set[int], singles: dict[int, Membership | None]) -> Chosen:
@@ -118,13 +155,10 @@ def _chosen(group_ids: set[int], singles: dict[int, Membership | None]) -> Chose
 
 
 def _matches(
-    gallery: OpenGallery, probes: Floats, max_rate: float | None
+    gallery: OpenGallery, probes: Floats, share: float
 ) -> tuple[dict[int, Membership | None], set[Membership]]:
     """The sightings that match one of the probes, with their groups, and the groups that do."""
     model, index = gallery.model, gallery.sighting_index()
-    max_rate = max_rate or gallery.max_false_match_rate or default_false_match_rate(index.faces)
-    # Each probe has two ways to find a stranger, and the rate holds for them all together.
-    share = max_rate / (2 * len(probes))
     linkage = Linkage(index.cohort, index.faces, share)
     singles: dict[int, Membership | None] = {}
     joined: set[Membership] = set()
@@ -165,11 +199,15 @@ def _nearest(
 def _would_join(
     connection: Reader, model: Model, linkage: Linkage, probe: Floats, near: list[Membership]
 ) -> Iterable[Membership]:
-    samples = {
-        group: faces.templates
-        for group in near
-        if len(faces := group_faces(connection, model, *group[:2], _FACES_PER_GROUP))
-    }
+    samples = {}
+    for group in near:
+        # As in a grouping, one false match must not lead to all of somebody's photos.
+        is_unnamed = group.person_id is None
+        faces = group_faces(
+            connection, model, group.group_id, _FACES_PER_GROUP, recognised=is_unnamed
+        )
+        if len(faces):
+            samples[group] = faces.templates
     if not samples:
         return ()
     each_face = linkage.centroids_of(np.vstack([probe, *samples.values()]))

@@ -12,6 +12,7 @@ from faceodds.limits import MAX_EDITS_KEPT
 from faceodds.records import Page, Paging
 from faceodds.sighting_records import Edit, EditAction
 from faceodds.store.faces import add_faces, check_room_for_faces, delete_faces
+from faceodds.store.groups import groups_of_people
 from faceodds.store.people import delete_person, read_person
 from faceodds.store.reading import read_page
 from faceodds.store.records import GalleryRecord
@@ -31,7 +32,9 @@ class Undo:
     groups: list[int] = field(default_factory=list)  # all that the edit touched
     moved: list[tuple[int | None, list[int]]] = field(default_factory=list)  # from a group
     renamed: list[tuple[int, int | None]] = field(default_factory=list)  # a group, from a person
-    enrolled: list[int] = field(default_factory=list)
+    enrolled: list[int] = field(default_factory=list)  # faces
+    enrolled_from: list[int] = field(default_factory=list)  # their sightings
+    confirmed: list[int] = field(default_factory=list)
     withdrawn: list[tuple[int, list[int]]] = field(default_factory=list)  # from a person
     new_person: int | None = None
 
@@ -66,7 +69,8 @@ class Editor:
     def confirm(self, group_id: int) -> None:
         """A user has seen that these sightings are one person."""
         recognised = update(sightings).filter_by(group_id=group_id, recognised=True)
-        self._connection.execute(recognised.values(recognised=False))
+        confirmed = recognised.values(recognised=False).returning(sightings.c.id)
+        self.undo.confirmed += self._connection.scalars(confirmed)
 
     def reject(self, row_ids: Collection[int], *others: int | None) -> None:
         """They are not these groups or people."""
@@ -81,27 +85,33 @@ class Editor:
         uuids = add_faces(self.write, self.gallery, [(person_id, face) for face in new.values()])
         person = self._connection.scalar(select(people.c.uuid).filter_by(id=person_id))
         for row_id, uuid in zip(new, uuids, strict=True):
-            face_id = select(faces.c.id).filter_by(uuid=uuid).scalar_subquery()
+            face_id = self._connection.execute(select(faces.c.id).filter_by(uuid=uuid)).scalar_one()
+            self.undo.enrolled.append(face_id)
+            self.undo.enrolled_from.append(row_id)
             self._connection.execute(update(sightings).filter_by(id=row_id).values(face_id=face_id))
             self.write.audit("enroll", self.gallery.name, person, uuid)
-        self.undo.enrolled += new
 
     def withdraw(self, row_ids: Collection[int], *, but_from: int | None = None) -> None:
         """Delete the faces that were enrolled from these sightings, but that person's."""
         query = (
-            select(sightings.c.id, faces.c.uuid, people.c.id, people.c.uuid)
+            select(sightings.c.id, faces.c.id, faces.c.person_id)
             .join_from(sightings, faces, faces.c.id == sightings.c.face_id)
-            .join(people)
-            .where(people.c.id.is_distinct_from(but_from))
+            .where(faces.c.person_id.is_distinct_from(but_from))
         )
         by_person = defaultdict(list)
         for some in in_chunks(row_ids):
             enrolled = self._connection.execute(query.where(sightings.c.id.in_(some))).all()
-            for row_id, face_uuid, person_id, person_uuid in enrolled:
-                delete_faces(self.write, self.gallery.id, person_id, only=face_uuid)
-                self.write.audit("delete_face", self.gallery.name, person_uuid, face_uuid)
+            self.delete_faces([face_id for _, face_id, _ in enrolled])
+            for row_id, _, person_id in enrolled:
                 by_person[person_id].append(row_id)
         self.undo.withdrawn += by_person.items()
+
+    def delete_faces(self, face_ids: Collection[int]) -> None:
+        query = select(faces.c.uuid, people.c.id, people.c.uuid).join_from(faces, people)
+        found = self._connection.execute(query.where(faces.c.id.in_(face_ids))).all()
+        for face_uuid, person_id, person_uuid in found:
+            delete_faces(self.write, self.gallery.id, person_id, only=face_uuid)
+            self.write.audit("delete_face", self.gallery.name, person_uuid, face_uuid)
 
     def finish(self, action: EditAction, group: GroupRecord) -> Edit:
         edit = Edit(edit_id=str(uuid4()), action=action, created_at=self.write.now)
@@ -141,11 +151,16 @@ def undo_edit(write: Write, gallery: GalleryRecord, edit_id: str) -> None:
         )
     undo = Undo(**edit.undo)
     _check_can_undo(connection, gallery.id, edit.id, undo)
-    editor.withdraw(undo.enrolled)
-    for group_id, person_id in undo.renamed:
-        editor.rename(group_id, None, person_id)
+    # An undoing in between may have enrolled the same sightings anew.
+    editor.withdraw(undo.enrolled_from)
+    editor.delete_faces(undo.enrolled)
     for origin, row_ids in undo.moved:
         editor.move(_present_groups(connection, row_ids), origin)
+    for group_id, person_id in undo.renamed:
+        _give_back_name(editor, group_id, person_id, since=edit.id)
+    for some in in_chunks(undo.confirmed):
+        confirmed = update(sightings).where(sightings.c.id.in_(some))
+        connection.execute(confirmed.values(recognised=True))
     for person_id, row_ids in undo.withdrawn:
         theirs = connection.scalars(select(faces.c.id).filter_by(person_id=person_id)).all()
         check_room_for_faces(len(theirs) + len(row_ids))
@@ -154,6 +169,18 @@ def undo_edit(write: Write, gallery: GalleryRecord, edit_id: str) -> None:
     connection.execute(delete(rejections).filter_by(edit_id=edit.id))
     connection.execute(delete(edits).filter_by(id=edit.id))
     write.audit("undo_edit", gallery.name, detail=edit_id)
+
+
+def _give_back_name(editor: Editor, group_id: int, person_id: int | None, *, since: int) -> None:
+    """Whatever identify has put there since the edit came for the name that is now taken away."""
+    connection = editor.write.connection
+    leaving = connection.scalar(select(groups.c.person_id).filter_by(id=group_id))
+    editor.rename(group_id, leaving, person_id)
+    if leaving is not None and leaving != person_id:
+        followers = select(sightings.c.id).filter_by(group_id=group_id, recognised=True)
+        row_ids = connection.scalars(followers.where(sightings.c.id > since)).all()
+        theirs = groups_of_people(connection, [leaving])
+        editor.move(dict.fromkeys(row_ids, group_id), theirs[0] if theirs else None)
 
 
 def _present_groups(connection: Connection, row_ids: Collection[int]) -> dict[int, int | None]:

@@ -10,12 +10,13 @@ from faceodds.errors import ConflictError, NotFoundError
 from faceodds.records import Gallery, Page, Paging
 from faceodds.store.contents import LABEL
 from faceodds.store.faces import erase_crops, erase_encoded
+from faceodds.store.jobs import recognise_afresh
 from faceodds.store.label_index import forget_labels, move_labels
 from faceodds.store.people import erase_people, person_labelled
 from faceodds.store.reading import read_page, typed
 from faceodds.store.records import GalleryRecord
 from faceodds.store.sightings import erase_every_sighting, move_sightings_to_gallery
-from faceodds.store.tables import faces, galleries, people
+from faceodds.store.tables import faces, galleries, people, sightings
 from faceodds.store.write import Write
 
 _BY_ID = select(galleries).where(galleries.c.id == bindparam("id"))
@@ -110,6 +111,8 @@ def merge_galleries(write: Write, kept: GalleryRecord, merged: GalleryRecord) ->
         raise ConflictError("same_gallery", "A gallery cannot be merged with itself.")
     connection, theirs = write.connection, people.c.gallery_id == merged.id
     _check_labels_differ(connection, kept, merged)
+    _check_photos_differ(connection, kept, merged)
+    recognise_afresh(write, kept.id)
     if not kept.keep_crops:
         erase_crops(write, merged.id)
     for person_id in connection.scalars(select(people.c.id).where(theirs)).all():
@@ -162,6 +165,22 @@ def _check_labels_differ(
                 "person_exists",
                 f"Both galleries use the label of person {person_id}. Rename one first.",
             )
+
+
+def _check_photos_differ(
+    connection: Connection, kept: GalleryRecord, merged: GalleryRecord
+) -> None:
+    ours = sightings.alias()
+    same = exists().where(
+        ours.c.photo_hash == sightings.c.photo_hash, ours.c.gallery_id + 0 == kept.id
+    )
+    shared = select(sightings.c.uuid).where(sightings.c.gallery_id == merged.id, same)
+    if sighting_id := connection.scalar(shared.limit(1)):
+        raise ConflictError(
+            "sighting_exists",
+            f"Both galleries have the photo of sighting {sighting_id}, from one source. "
+            "Erase that source's sightings in one of them first.",
+        )
 
 
 def _check_name_is_free(connection: Connection, name: str) -> None:

@@ -38,10 +38,6 @@ def memberships(connection: Connection, row_ids: Collection[int]) -> dict[int, M
     }
 
 
-def size_of(connection: Connection, group_id: int) -> int:
-    return connection.scalar(select(groups.c.size).filter_by(id=group_id)) or 0
-
-
 def can_be_named(connection: Connection, gallery_id: int, person_id: int) -> bool:
     """Whether the person is still there, and not suspended."""
     live = select(people.c.id).filter_by(id=person_id, gallery_id=gallery_id, suspended=False)
@@ -75,11 +71,15 @@ def shunned_by_sighting(connection: Connection, gallery_id: int) -> dict[int, se
 
 
 def known_not_to_be(
-    connection: Connection, person_id: int, group_ids: Collection[int], row_ids: Collection[int]
-) -> tuple[set[int], set[int]]:
-    """Those of these groups, and of these sightings, that cannot be the person.
+    connection: Connection,
+    person_id: int,
+    *,
+    group_ids: Collection[int] = (),
+    row_ids: Collection[int] = (),
+) -> set[int]:
+    """Those of these groups and sightings that cannot be the person.
 
-    A user said so, or the person is another face of the same photo.
+    A user has parted it from them, either way round, or they are another face of the same photo.
     """
     theirs = select(groups.c.id).filter_by(person_id=person_id).correlate(None)
     other, beside = rejections.c.other_id, sightings.alias()
@@ -91,15 +91,18 @@ def known_not_to_be(
         beside.c.id != sightings.c.id,
         (beside.c.group_id + 0).in_(theirs),
     )
-    found = (
-        {
-            one
-            for some in in_chunks(ids)
-            for one in connection.scalars(select(column).where(column.in_(some), cannot_be))
-        }
-        for column, ids in ((sightings.c.group_id, group_ids), (sightings.c.id, row_ids))
+    left_it = exists().where(_REJECTED, (sightings.c.group_id + 0).in_(theirs))
+    ways = (
+        (sightings.c.id, row_ids, cannot_be),
+        (sightings.c.group_id, group_ids, cannot_be),
+        (other, group_ids, left_it),
     )
-    return next(found), next(found)
+    return {
+        one
+        for column, ids, condition in ways
+        for some in in_chunks(ids)
+        for one in connection.scalars(select(column).where(column.in_(some), condition).distinct())
+    }
 
 
 def place_sightings(

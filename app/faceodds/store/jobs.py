@@ -19,6 +19,8 @@ from faceodds.store.write import Write
 JOBS_KEPT = 3  # of each kind, in each gallery
 LEASE = timedelta(seconds=30)
 MOST_DEATHS = 3
+# In a grouping's details: the faces up to this id have been sought among the unnamed sightings.
+RECOGNISED_UP_TO = "recognised_up_to"
 
 JobKind = Literal["check", "grouping"]
 SomeJob = TypeVar("SomeJob", bound=Job)
@@ -57,6 +59,13 @@ def latest_done_job(connection: Connection, gallery_id: int, kind: JobKind) -> J
     done = select(jobs).where(_of(gallery_id, kind), jobs.c.state == JobState.DONE.value)
     row = connection.execute(done.order_by(jobs.c.id.desc()).limit(1)).first()
     return typed(JobRecord, row) if row else None
+
+
+def recognise_afresh(write: Write, gallery_id: int) -> None:
+    """Old faces can match anew, so the next grouping must seek them all."""
+    if last := latest_done_job(write.connection, gallery_id, "grouping"):
+        details = last.details | {RECOGNISED_UP_TO: 0}
+        write.connection.execute(update(jobs).filter_by(id=last.id).values(details=details))
 
 
 def queue_job(

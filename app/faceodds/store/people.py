@@ -23,6 +23,7 @@ from faceodds.store.contents import (
 )
 from faceodds.store.different_people import others_of, tell_apart
 from faceodds.store.faces import NewFace, add_faces, check_room_for_faces, delete_faces
+from faceodds.store.jobs import recognise_afresh
 from faceodds.store.label_index import Entry, find_labels, index_labels
 from faceodds.store.reading import AnyRow, read_page, typed
 from faceodds.store.records import GalleryRecord, PersonRecord
@@ -224,6 +225,8 @@ def update_person(
         write.audit("set_metadata", gallery.name, person.uuid)
     if suspended is not None and suspended != person.suspended:
         values.update(suspended=suspended)
+        if not suspended:
+            recognise_afresh(write, gallery.id)
         write.person_changed(gallery.id, person.id)
         write.audit("suspend_person" if suspended else "restore_person", gallery.name, person.uuid)
     if values:

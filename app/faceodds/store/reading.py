@@ -43,6 +43,19 @@ class Keyset(NamedTuple):
     to_number: Callable[[Any], int]
     from_number: Callable[[int], Any]
 
+    def page_of(
+        self, query: Select[*tuple[Any, ...]], paging: Paging, descending: bool
+    ) -> Select[*tuple[Any, ...]]:
+        """With one row more. The cursor holds the last row's place, so that row may be gone."""
+        (limit, cursor), columns = paging, self[:2]
+        if cursor is not None:
+            number, row_id = map(int, cursor.split("-"))
+            values = zip((self.from_number(number), row_id), columns, strict=True)
+            last = tuple_(*(literal(value, column.type) for value, column in values))
+            query = query.where(tuple_(*columns) < last if descending else tuple_(*columns) > last)
+        order = (column.desc() if descending else column for column in columns)
+        return query.order_by(*order).limit(limit + 1)
+
 
 def read_keyset_page(
     connection: Connection,
@@ -53,18 +66,10 @@ def read_keyset_page(
     *,
     descending: bool,
 ) -> Page[Item]:
-    """The cursor holds the last row's place, so that row may be gone by the next page."""
-    (limit, cursor), columns = paging, keyset[:2]
-    if cursor is not None:
-        number, row_id = map(int, cursor.split("-"))
-        values = zip((keyset.from_number(number), row_id), columns, strict=True)
-        last = tuple_(*(literal(value, column.type) for value, column in values))
-        query = query.where(tuple_(*columns) < last if descending else tuple_(*columns) > last)
-    order = (column.desc() if descending else column for column in columns)
-    rows = connection.execute(query.order_by(*order).limit(limit + 1)).all()
+    limit, rows = paging.limit, connection.execute(keyset.page_of(query, paging, descending)).all()
     next_cursor = None
     if len(rows) > limit:
-        value, row_id = (rows[limit - 1]._mapping[column] for column in columns)
+        value, row_id = (rows[limit - 1]._mapping[column] for column in keyset[:2])
         next_cursor = f"{keyset.to_number(value)}-{row_id}"
     return Page(items=[record(row) for row in rows[:limit]], next_cursor=next_cursor)
 

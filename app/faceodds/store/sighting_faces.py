@@ -12,7 +12,7 @@ from faceodds.store.contents import SIGHTING_CROP, SIGHTING_EMBEDDING
 from faceodds.store.embeddings import templates_of, unpack
 from faceodds.store.faces import NewFace
 from faceodds.store.reading import AnyRow
-from faceodds.store.sighting_lists import IS_SPREAD, spread_over
+from faceodds.store.sighting_lists import SAMPLE
 from faceodds.store.sightings import IDS_AT_ONCE
 from faceodds.store.tables import groups, sightings
 from faceodds_model.model import Model
@@ -22,7 +22,8 @@ _OWN = sightings.c
 # A face that came as an embedding has no quality, and is never too poor.
 _IS_USABLE = func.coalesce(_OWN.quality["score"].as_float(), 1) > 0
 _VECTORS = select(_OWN.id, SIGHTING_EMBEDDING, _OWN.cues).where(_IS_USABLE)
-_OF_GROUP = _VECTORS.where(IS_SPREAD).order_by(_OWN.id)
+_OF_GROUP = _VECTORS.where(_OWN.id.in_(SAMPLE)).order_by(_OWN.id)
+_NOT_RECOGNISED = _OF_GROUP.where(~_OWN.recognised)
 _PLACED = (
     select(
         _OWN.id,
@@ -81,11 +82,11 @@ def cohort_faces(connection: Connection, model: Model, gallery_id: int, count: i
 
 
 def group_faces(
-    connection: Connection, model: Model, group_id: int, size: int, count: int
+    connection: Connection, model: Model, group_id: int, count: int, *, recognised: bool = True
 ) -> Faces:
-    """Up to `count` of a group's, spread over its time."""
-    rows = connection.execute(_OF_GROUP, spread_over(group_id, size, count))
-    return _as_faces(model, rows.all())
+    """A sample of up to `count`. Those that identify put there fill it up, if they are wanted."""
+    query = _OF_GROUP if recognised else _NOT_RECOGNISED
+    return _as_faces(model, connection.execute(query, {"group_id": group_id, "count": count}).all())
 
 
 def faces_to_enroll(connection: Connection, row_ids: Collection[int]) -> dict[int, NewFace]:

@@ -1,10 +1,10 @@
 """Reading sightings and groups as callers see them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import ColumnElement, Connection, Integer, Select, and_, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, Select, and_, bindparam, false, func, or_, select
 
 from faceodds.errors import NotFoundError
 from faceodds.records import Page, Paging
@@ -18,6 +18,7 @@ from faceodds.store.contents import (
     padded,
     source_bucket,
 )
+from faceodds.store.groups import groups_of_people
 from faceodds.store.people import read_person
 from faceodds.store.reading import AnyRow, Keyset, read_keyset_page, typed
 from faceodds.store.tables import groups, people, sightings
@@ -50,18 +51,15 @@ _OF_PHOTO = _DESCRIBED.where(
     # Adding zero keeps the planner from walking the whole gallery by its index.
     sightings.c.gallery_id + 0 == bindparam("gallery_id"),
 ).order_by(sightings.c.id)
-_PLACE = func.row_number().over(order_by=_BY_TIME[:2]) - 1
-_MEMBERS = (
-    select(sightings.c.id, _PLACE.label("place"))
+# Those that identify put there come last.
+SAMPLE = (
+    select(sightings.c.id)
     .where(sightings.c.group_id == bindparam("group_id"))
-    .subquery()
+    .order_by(sightings.c.recognised, sightings.c.photo_hash, sightings.c.id)
+    .limit(bindparam("count"))
+    .correlate(None)
 )
-_SIZE, _COUNT = bindparam("size", type_=Integer), bindparam("count", type_=Integer)
-# Up to `count` of a group's sightings, at even steps in the order seen.
-IS_SPREAD = sightings.c.id.in_(
-    select(_MEMBERS.c.id).where(_MEMBERS.c.place * _COUNT % _SIZE < _COUNT)
-)
-_SHOWN = _DESCRIBED.where(IS_SPREAD).order_by(*_BY_TIME[:2])
+_SHOWN = _DESCRIBED.where(sightings.c.id.in_(SAMPLE)).order_by(*_BY_TIME[:2])
 _GROUPS = select(groups, people.c.uuid.label("person_uuid"), LABEL.label("person")).outerjoin_from(
     groups, people
 )
@@ -129,21 +127,29 @@ def list_sightings(
     *,
     newest_first: bool = False,
 ) -> Page[Sighting]:
-    query = _DESCRIBED.where(_condition(connection, gallery_id, wanted))
-    record = Sighting.model_validate
+    parts = _parts(connection, gallery_id, wanted)
+    condition = or_(false(), *parts)
+    if len(parts) > 1:  # Together, they would be sorted whole for each page.
+        keys = select(*_BY_TIME[:2])
+        pages = (_BY_TIME.page_of(keys.where(one), paging, newest_first) for one in parts)
+        found = sorted(
+            (row for one in pages for row in connection.execute(one)), reverse=newest_first
+        )
+        condition = sightings.c.id.in_([row.id for row in found[: paging.limit + 1]])
+    query, record = _DESCRIBED.where(condition), Sighting.model_validate
     return read_keyset_page(connection, query, _BY_TIME, record, paging, descending=newest_first)
 
 
 def sighting_row_ids(
     connection: Connection, gallery_id: int, wanted: SightingFilter | Chosen
-) -> Sequence[int]:
-    query = select(sightings.c.id).where(_condition(connection, gallery_id, wanted))
-    return connection.scalars(query).all()
+) -> list[int]:
+    parts = _parts(connection, gallery_id, wanted)
+    return [one for part in parts for one in connection.scalars(select(sightings.c.id).where(part))]
 
 
-def count_sightings(connection: Connection, gallery_id: int, wanted: Chosen) -> int:
-    query = select(func.count()).where(_condition(connection, gallery_id, wanted))
-    return connection.execute(query).scalar_one()
+def count_sightings(connection: Connection, wanted: Chosen) -> int:
+    in_groups = select(func.sum(groups.c.size)).where(groups.c.id.in_(wanted.group_ids))
+    return int(connection.scalar(in_groups) or 0) + len(wanted.sighting_ids)
 
 
 def read_group(connection: Connection, gallery_id: int, group_id: str) -> GroupRecord:
@@ -181,7 +187,7 @@ def list_groups(
 
 
 def describe_group(connection: Connection, group: GroupRecord) -> Group:
-    rows = connection.execute(_SHOWN, spread_over(group.id, group.size, SHOWN_PER_GROUP))
+    rows = connection.execute(_SHOWN, {"group_id": group.id, "count": SHOWN_PER_GROUP})
     return Group(
         group_id=group.uuid,
         size=group.size,
@@ -189,11 +195,6 @@ def describe_group(connection: Connection, group: GroupRecord) -> Group:
         person_id=group.person_uuid,
         sightings=[Sighting.model_validate(row) for row in rows],
     )
-
-
-def spread_over(group_id: int, size: int, count: int) -> dict[str, int]:
-    """The parameters of `IS_SPREAD`."""
-    return {"group_id": group_id, "size": max(size, 1), "count": count}
 
 
 def _one(
@@ -207,19 +208,19 @@ def _one(
     return row
 
 
-def _condition(
+def _parts(
     connection: Connection, gallery_id: int, wanted: SightingFilter | Chosen
-) -> ColumnElement[bool]:
+) -> list[ColumnElement[bool]]:
+    """Conditions that no sighting meets twice. An index has each large part in the order seen."""
     own = sightings.c
+    is_here = own.gallery_id + 0 == gallery_id
     if isinstance(wanted, Chosen):
-        chosen = own.group_id.in_(wanted.group_ids) | own.id.in_(wanted.sighting_ids)
-        return chosen & (own.gallery_id + 0 == gallery_id)
+        singles = [own.id.in_(wanted.sighting_ids)] if wanted.sighting_ids else []
+        return [is_here & one for one in (*singles, *(own.group_id == g for g in wanted.group_ids))]
     narrow: list[ColumnElement[bool]] = []
     wide: list[ColumnElement[bool]] = []
-    if wanted.person_id is not None:
-        person = read_person(connection, gallery_id, wanted.person_id)
-        theirs = select(groups.c.id).filter_by(person_id=person.id)
-        narrow.append(own.group_id.in_(theirs.correlate(None)))
+    if wanted.ids is not None:
+        narrow.append(own.uuid.in_(wanted.ids))
     if wanted.group_id is not None:
         narrow.append(own.group_id == read_group(connection, gallery_id, wanted.group_id).id)
     if wanted.source is not None:
@@ -235,5 +236,9 @@ def _condition(
         wide.append(~named if wanted.unknown else named)
     if wanted.grouped is not None:
         wide.append(own.group_id.is_not(None) == wanted.grouped)
-    in_gallery = (own.gallery_id + 0 if narrow else own.gallery_id) == gallery_id
-    return and_(in_gallery, *narrow, *wide)
+    if wanted.person_id is None:
+        return [and_(is_here if narrow else own.gallery_id == gallery_id, *narrow, *wide)]
+    theirs = groups_of_people(
+        connection, [read_person(connection, gallery_id, wanted.person_id).id]
+    )
+    return [and_(own.group_id == group_id, *narrow, *wide) for group_id in theirs]

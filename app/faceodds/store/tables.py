@@ -166,6 +166,8 @@ sightings = Table(
     Index("sightings_by_photo", "photo_hash"),
     Index("sightings_by_source", "source_bucket"),
     Index("sightings_by_group", "group_id", "seen_at", "id"),
+    # In the order of their hashes, the first few of a group are a fair sample.
+    Index("sightings_by_sample", "group_id", "recognised", "photo_hash", "id"),
 )
 
 # A user said that the sighting is not of this group or person. No two tables share an id.

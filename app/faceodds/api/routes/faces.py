@@ -9,7 +9,7 @@ from faceodds.access.caller import Caller
 from faceodds.api.bodies import receive_call
 from faceodds.api.guard import CurrentCaller, guarded_router, needs, reply_from_worker
 from faceodds.api.openapi import documented
-from faceodds.api.parameters import FacePath, GalleryPath, PageQuery, PersonPath
+from faceodds.api.parameters import FacePath, GalleryPath, PageQuery, PersonPath, id_list_pattern
 from faceodds.api.routes.people import OtherPerson
 from faceodds.calls import NewFaceCall
 from faceodds.engine.service import Service
@@ -21,8 +21,6 @@ from faceodds.results import Enrollment
 
 router = guarded_router("Faces", "/galleries/{gallery}/people/{person_id}/faces")
 crops_router = guarded_router("Faces", "/galleries/{gallery}/crops")
-
-_ID_LIST = rf"^[0-9a-f-]{{36}}(,[0-9a-f-]{{36}}){{0,{MAX_CROPS_AT_ONCE - 1}}}$"
 
 
 class JpegResponse(Response):
@@ -102,7 +100,7 @@ def read_crops(
     ids: Annotated[
         str,
         Query(
-            pattern=_ID_LIST,
+            pattern=id_list_pattern(MAX_CROPS_AT_ONCE),
             description=f"Up to {MAX_CROPS_AT_ONCE} ids of faces or sightings, joined by commas.",
             examples=[EXAMPLE_FACE_ID],
         ),

@@ -46,7 +46,8 @@ def update_gallery(caller: CurrentCaller, gallery: GalleryPath, changes: Gallery
 @router.post("/{gallery}/merge", **documented("Merge another gallery into this one"))
 @needs(Role.ADMIN)
 def merge_galleries(caller: CurrentCaller, gallery: GalleryPath, other: GalleryMerge) -> Gallery:
-    """People keep their ids. A label that both galleries use stops the merge: rename one first."""
+    """People keep their ids. A label that both galleries use stops the merge: rename one first.
+    So does a photo of which both have sightings."""
     return galleries.merge_galleries(caller.gallery(other.gallery), into=caller.gallery(gallery))
 
 

@@ -62,9 +62,14 @@ def merge_people(
     return people.merge_people(caller.gallery(gallery), other.person_id, into=person_id)
 
 
-@router.delete("/{person_id}", status_code=204, **documented("Delete a person and their faces"))
+@router.delete(
+    "/{person_id}",
+    status_code=204,
+    **documented("Delete a person, their faces and their sightings"),
+)
 @needs(Role.ENROLL)
 def delete_person(caller: CurrentCaller, gallery: GalleryPath, person_id: PersonPath) -> None:
+    """Sightings that have no name yet go too, if a search for the person finds them."""
     people.delete_person(caller.gallery(gallery), person_id)
 
 

@@ -19,12 +19,12 @@ from faceodds.api.guard import (
     reply_from_worker,
 )
 from faceodds.api.openapi import documented
-from faceodds.api.parameters import GalleryPath, IdQuery, KeysetQuery, Since, Until
+from faceodds.api.parameters import GalleryPath, IdQuery, KeysetQuery, Since, Until, id_list_pattern
 from faceodds.api.routes.faces import JpegResponse
 from faceodds.api.runtime import runtime_of
 from faceodds.engine.service import Service
 from faceodds.labels import ID_PATTERN
-from faceodds.limits import MAX_BATCH_ITEMS, MAX_SOURCE_LENGTH
+from faceodds.limits import MAX_BATCH_ITEMS, MAX_FACES_PER_PHOTO, MAX_SOURCE_LENGTH
 from faceodds.records import Page, Role
 from faceodds.results import Batch
 from faceodds.sighting_calls import (
@@ -61,8 +61,13 @@ async def _filter(
     until: Until = None,
     unknown: Unknown = None,
     grouped: Annotated[bool | None, Query(description="Only those in a group, or in none.")] = None,
+    ids: Annotated[
+        str | None,
+        Query(pattern=id_list_pattern(MAX_FACES_PER_PHOTO), description="Joined by commas."),
+    ] = None,
 ) -> SightingFilter:
-    return SightingFilter(person_id, group_id, source, since, until, unknown, grouped)
+    listed = ids.split(",") if ids else None
+    return SightingFilter(person_id, group_id, source, since, until, unknown, grouped, listed)
 
 
 FilterQuery = Annotated[SightingFilter, Depends(_filter)]

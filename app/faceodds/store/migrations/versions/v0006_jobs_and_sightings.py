@@ -86,6 +86,7 @@ def _create_sighting_tables() -> None:
         sa.Index("sightings_by_photo", "photo_hash"),
         sa.Index("sightings_by_source", "source_bucket"),
         sa.Index("sightings_by_group", "group_id", "seen_at", "id"),
+        sa.Index("sightings_by_sample", "group_id", "recognised", "photo_hash", "id"),
     )
     op.create_table(
         "rejections",
