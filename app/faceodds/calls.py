@@ -137,7 +137,7 @@ class IdentifyCall(Scoring, Finding, InGallery, FaceCall):
     """How many candidates to give for each face."""
 
 
-class TrackCall(Scoring, InGallery):
+class Track(Scoring):
     images: list[ImageBytes] = Field(
         min_length=2, max_length=MAX_TRACK_FRAMES, fail_fast=True, repr=False
     )
@@ -146,11 +146,14 @@ class TrackCall(Scoring, InGallery):
     """Which face to take from an image that shows several."""
     is_crop: bool = False
     """Each image is already a crop of one face."""
-    limit: int = Field(default=DEFAULT_CANDIDATES, ge=1, le=MAX_CANDIDATES)
-    """How many candidates to give."""
     rate_share: float = Field(default=1, gt=0, le=1)
     """The share of `max_false_match_rate` that this call may spend. If you ask about one visit
     several times, give shares that add up to 1 at most, and the rate holds for the whole visit."""
+
+
+class TrackCall(Track, InGallery):
+    limit: int = Field(default=DEFAULT_CANDIDATES, ge=1, le=MAX_CANDIDATES)
+    """How many candidates to give."""
 
 
 class NewFaceCall(FaceCall):

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple, Self
 
 from pydantic import AfterValidator, AwareDatetime, Field, model_validator
 
-from faceodds.calls import Call, FaceCall, Finding, Id, Label, Rate
+from faceodds.calls import Call, FaceCall, Finding, Id, Label, Rate, Track
 from faceodds.defaults import OneFace
 from faceodds.errors import InvalidInputError
 from faceodds.limits import MAX_PAGE_SIZE, MAX_SOURCE_LENGTH
@@ -29,7 +29,7 @@ def _check_one_of(call: Call, *names: str) -> None:
         raise InvalidInputError("invalid_field", f"Give exactly one of {', '.join(names)}.")
 
 
-class SightingCall(Finding, FaceCall):
+class Sourced(Call):
     source: str = Field(
         max_length=MAX_SOURCE_LENGTH, pattern=SOURCE_PATTERN, examples=["2026/party/0042.jpg"]
     )
@@ -37,6 +37,14 @@ class SightingCall(Finding, FaceCall):
     opened."""
     seen_at: Annotated[AwareDatetime, AfterValidator(_checked_time)] | None = None
     """When the photo was taken, with a time zone. By default, now."""
+
+
+class SightingCall(Sourced, Finding, FaceCall):
+    pass
+
+
+class TrackSightingCall(Sourced, Track):
+    pass
 
 
 class SoughtFace(FaceCall):

@@ -59,11 +59,14 @@ class Frames:
         stretch = self._weights @ lengths(coordinates) / lengths(self._weights @ coordinates)
         return np.asarray(centre + stretch * (self._weights @ self.embeddings - centre))
 
+    @property
+    def mean_cues(self) -> Floats:
+        """What the frames all lack, their mean lacks too."""
+        return np.asarray(self._weights @ self.cues)
+
     @cached_property
     def template(self) -> Floats:
-        """It keeps the frames' cues: what they all lack, their mean lacks too."""
-        cues = self._weights @ self.cues
-        return np.asarray(self.model.project(self.embedding[None], cues[None])[0])
+        return np.asarray(self.model.project(self.embedding[None], self.mean_cues[None])[0])
 
     @cached_property
     def least_likeness(self) -> float:

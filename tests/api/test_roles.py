@@ -63,7 +63,7 @@ RULES = {
     **dict.fromkeys(
         (
             *(f"{verb} {SIGHTINGS}" for verb in ("GET", "POST", "DELETE")),
-            *(f"POST {SIGHTINGS}/{call}" for call in ("batch", "search", "erase")),
+            *(f"POST {SIGHTINGS}/{call}" for call in ("batch", "track", "search", "erase")),
             *(f"{verb} {SIGHTINGS}/{{sighting_id}}" for verb in ("GET", "DELETE")),
             f"GET {SIGHTINGS}/{{sighting_id}}/crop",
             *(f"{verb} {GALLERY}/groupings" for verb in ("GET", "POST")),
@@ -165,6 +165,7 @@ class Scene:
             f"{PERSON}/faces": photo,
             FACE: other,
             SIGHTINGS: seen,
+            f"{SIGHTINGS}/track": {"images": [self.image] * 2, "source": "door"},
             f"{SIGHTINGS}/batch": {"items": [seen]},
             f"{SIGHTINGS}/search": photo,
             f"{SIGHTINGS}/erase": photo,

@@ -138,3 +138,19 @@ def test_a_timeline_pages_through_all_of_a_persons_groups(collection, portraits)
         assert listed == added[:: -1 if newest_first else 1]
     erased = collection.request("DELETE", "sightings", ids=",".join(added[:2]))
     assert (body_of(erased)["erased"], len(collection.items("sightings"))) == (2, 3)
+
+
+def test_a_track_is_one_sighting_with_the_name_that_identify_gives_it(collection, portraits):
+    ada, bob = portraits[:2]
+    collection.enroll("Ada", ada[9])
+
+    def kept(frames, **fields):
+        images = list(map(as_base64, frames))
+        (seen,) = collection.post("sightings/track", images=images, source="door", **fields)[
+            "sightings"
+        ]
+        return seen["person"], seen["has_crop"]
+
+    assert kept(ada[:3]) == kept(ada[:3]) == ("Ada", True)
+    assert kept(ada[3:5], rate_share=1e-30) == kept([ada[0], bob[0]]) == (None, True)
+    assert len(collection.items("sightings")) == 3

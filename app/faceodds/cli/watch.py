@@ -15,6 +15,7 @@ from faceodds.defaults import DEFAULT_GALLERY, DEFAULT_MEASURE
 from faceodds.errors import SetupError
 
 if TYPE_CHECKING:
+    from faceodds.client import options
     from faceodds.video.boxes import Region
     from faceodds.video.events import Sink
 
@@ -49,9 +50,7 @@ def watch(
     snapshots: Annotated[
         bool, typer.Option("--snapshots", help="Send the face's picture with webhooks and MQTT.")
     ] = False,
-    keep: Annotated[
-        bool, typer.Option("--keep", help="Store each visit's best face as a sighting.")
-    ] = False,
+    keep: Annotated[bool, typer.Option("--keep", help="Store each visit as a sighting.")] = False,
     gap: Annotated[
         float, typer.Option(min=0, max=3600, help="Seconds out of sight that end a visit.")
     ] = 2,
@@ -83,7 +82,8 @@ def watch(
 
     watched, part = parse_source(source, insecure=insecure), _region(region)
     name = name or watched.name
-    Scoring.parse({"max_false_match_rate": max_false_match_rate})
+    scoring: options.Scoring = {"measure": measure, "max_false_match_rate": max_false_match_rate}
+    Scoring.parse(scoring)
     settings = load_settings(data_dir=data_dir, weights_dir=weights_dir)
     terminal, lost = Terminal(as_json), list[int]()
     with ExitStack() as stack:
@@ -102,7 +102,7 @@ def watch(
         if keep:
             from faceodds.video.keeper import Keeper
 
-            add(Keeper(client, warn))
+            add(Keeper(client, scoring, warn))
         if webhook:
             from faceodds.video.webhook import SECRET_VARIABLE, Webhook, kept_secret
 
@@ -116,7 +116,7 @@ def watch(
         model, pipeline = load_local_model(settings, described.encoder, warn)
         Watcher(
             client,
-            {"measure": measure, "max_false_match_rate": max_false_match_rate},
+            scoring,
             Lookout(pipeline, part, min_face_size),
             Tracker(model, gap),
             sinks,

@@ -31,7 +31,7 @@ from faceodds.client.options import (
     TrackOptions,
     VerifyOptions,
 )
-from faceodds.client.photos import Photo, Probe, base64_of, fields_of
+from faceodds.client.photos import Photo, Probe, fields_of, frames_field
 from faceodds.client.plans import Plan, Result, Stream, collected, work
 from faceodds.client.resources import Faces, Galleries, Keys, People, Weights
 from faceodds.client.sightings import Sightings
@@ -138,9 +138,7 @@ class _Calls(Connected[Manner]):
         self, frames: Iterable[Photo], **options: Unpack[TrackOptions]
     ) -> Plan[TrackIdentification]:
         """One answer from 2 to 32 photos or crops of one person, such as a camera's frames."""
-        if isinstance(frames, str | bytes):
-            raise TypeError("identify_track takes several photos. For one, call identify.")
-        fields = {**options, "images": (yield from work(list, map(base64_of, frames)))}
+        fields = {**options, **(yield from work(frames_field, frames))}
         return (yield from self._in_gallery(TrackIdentification, fields, "identify", "track"))
 
     @call

@@ -35,11 +35,18 @@ class IdentifyOptions(DetectOptions, Scoring, total=False):
     limit: int
 
 
-class TrackOptions(Scoring, total=False):
+class PoolingOptions(Scoring, total=False):
     face: NamedFace
     is_crop: bool
-    limit: int
     rate_share: float
+
+
+class TrackOptions(PoolingOptions, total=False):
+    limit: int
+
+
+class TrackSightingOptions(PoolingOptions, total=False):
+    seen_at: datetime | None
 
 
 class EnrollOptions(Locating, total=False):

@@ -3,7 +3,7 @@
 import base64
 import io
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -36,6 +36,12 @@ def fields_of(probe: Probe, image: str = "image", embedding: str = "embedding") 
     if isinstance(probe, Embedding):
         return {embedding: [float(value) for value in probe.values], "encoder": probe.encoder}
     return {image: base64_of(probe)}
+
+
+def frames_field(frames: Iterable[Photo]) -> dict[str, Any]:
+    if isinstance(frames, str | bytes):
+        raise TypeError("A track takes several photos, not one.")
+    return {"images": list(map(base64_of, frames))}
 
 
 def base64_of(photo: Photo) -> Base64:

@@ -7,8 +7,13 @@ from typing import NamedTuple, Unpack
 from faceodds.client.batches import Fields, in_batches
 from faceodds.client.connection import to_json
 from faceodds.client.methods import Manner, call, listing
-from faceodds.client.options import SightingFilters, SightingOptions, SoughtFaceOptions
-from faceodds.client.photos import Probe, fields_of
+from faceodds.client.options import (
+    SightingFilters,
+    SightingOptions,
+    SoughtFaceOptions,
+    TrackSightingOptions,
+)
+from faceodds.client.photos import Photo, Probe, fields_of, frames_field
 from faceodds.client.plans import Found, Plan, Stream, work
 from faceodds.client.resources import InGallery
 from faceodds.defaults import DEFAULT_PARALLEL
@@ -34,6 +39,15 @@ class Sightings(InGallery[Manner]):
         """Keep each face. `source` is your own text. The same photo and source add nothing."""
         fields = yield from work(_addition, SourcedPhoto(source, photo), options)
         path = self._path("sightings")
+        return (yield from self._service.ask(AddedSightings, "POST", path, fields, repeatable=True))
+
+    @call
+    def add_track(
+        self, source: str, frames: Iterable[Photo], **options: Unpack[TrackSightingOptions]
+    ) -> Plan[AddedSightings]:
+        """Keep 2 to 32 frames of one face as one sighting, named as `identify_track` would."""
+        fields = {**options, "source": source, **(yield from work(frames_field, frames))}
+        path = self._path("sightings", "track")
         return (yield from self._service.ask(AddedSightings, "POST", path, fields, repeatable=True))
 
     @listing

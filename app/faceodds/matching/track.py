@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from faceodds.access.caller import Caller
-from faceodds.calls import PhotoCall, Scoring, TrackCall
+from faceodds.access.gallery import OpenGallery
+from faceodds.calls import PhotoCall, Scoring, Track, TrackCall
 from faceodds.engine.gallery_cache import LiveGallery
 from faceodds.engine.probes import Probe, ProbeReader
 from faceodds.engine.service import Service
@@ -33,24 +34,42 @@ class Frame:
     cues: Floats
 
 
+@dataclass(frozen=True, eq=False)
+class DecidedTrack:
+    """`embedding` and `cues` are the pooled ones, or the best frame's if they might be a blend."""
+
+    answer: TrackIdentification
+    embedding: Floats
+    cues: Floats
+
+
 def identify_track(service: Service, caller: Caller, call: TrackCall) -> TrackIdentification:
-    gallery = caller.gallery(call.gallery)
+    return decide_track(service, caller.gallery(call.gallery), call, call.limit).answer
+
+
+def decide_track(service: Service, gallery: OpenGallery, call: Track, limit: int) -> DecidedTrack:
     check_measure(service.model, call.measure)
     frames = read_frames(service.probes, call)
     with service.metrics.timing("search"):
-        found, used = _search(service, gallery, frames, call)
+        found, used, pooled = _search(service, gallery, frames, call, limit)
     (identified,) = identify_photos(service, gallery, [SearchedPhoto(call.measure, [found])])
-    return TrackIdentification(
+    best = _best(used)
+    answer = TrackIdentification(
         **vars(identified.faces[0]),
         model=identified.model,
         measure=identified.measure,
         frames_used=len(used),
-        best_frame=_best(used).place,
+        best_frame=best.place,
         max_false_match_rate=found.ranking.max_false_match_rate,
+    )
+    if answer.reason == "different_people":
+        return DecidedTrack(answer, best.embedding, best.cues)
+    return DecidedTrack(
+        answer, *(np.asarray(one, np.float32) for one in (pooled.embedding, pooled.mean_cues))
     )
 
 
-def read_frames(reader: ProbeReader, call: TrackCall) -> list[Frame]:
+def read_frames(reader: ProbeReader, call: Track) -> list[Frame]:
     """The usable faces or, if there is none, those too poor to judge."""
     frames = []
     for place, image in enumerate(current_allowance().while_wanted(call.images)):
@@ -71,8 +90,8 @@ def read_frames(reader: ProbeReader, call: TrackCall) -> list[Frame]:
 
 
 def _search(
-    service: Service, gallery: LiveGallery, frames: list[Frame], call: TrackCall
-) -> tuple[Search, list[Frame]]:
+    service: Service, gallery: LiveGallery, frames: list[Frame], call: Track, limit: int
+) -> tuple[Search, list[Frame], Frames]:
     """Gives the frames that went into the probe too."""
     track = Frames(
         service.model,
@@ -87,9 +106,9 @@ def _search(
     def judged(found: Search) -> Search:
         is_one_face = track.is_mostly(rows)
         if is_one_face and found.ranking.matches.any():
-            rate = found.ranking.max_false_match_rate / max(gallery.index.people, 1)
+            each = found.ranking.max_false_match_rate / max(gallery.index.people, 1)
             is_one_face = pooled.bear_out(
-                call.measure, found.closest[0], gallery.index.cohort, rate
+                call.measure, found.closest[0], gallery.index.cohort, each
             )
         return replace(
             found,
@@ -100,11 +119,11 @@ def _search(
         )
 
     usual = gallery.max_false_match_rate or default_false_match_rate(gallery.index.people)
-    limit = (call.max_false_match_rate or usual) * call.rate_share
+    rate = (call.max_false_match_rate or usual) * call.rate_share
     # A share of the least rate that can be written would round to 0, which stands for the default.
-    scoring = Scoring(measure=call.measure, max_false_match_rate=max(limit, math.ulp(0)))
+    scoring = Scoring(measure=call.measure, max_false_match_rate=max(rate, math.ulp(0)))
     probe = Probe(None, pooled.embedding, pooled.template)
-    return judged(search(service.model, gallery, probe, scoring, call.limit)), used
+    return judged(search(service.model, gallery, probe, scoring, limit)), used, pooled
 
 
 def _best(frames: list[Frame]) -> Frame:

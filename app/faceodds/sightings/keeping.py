@@ -11,17 +11,18 @@ from pydantic_core import to_json
 
 from faceodds.access.caller import Caller
 from faceodds.access.gallery import OpenGallery
-from faceodds.calls import Scoring
+from faceodds.calls import PhotoCall, Scoring
 from faceodds.engine.probes import Probe
 from faceodds.engine.service import Service
 from faceodds.errors import NotFoundError
 from faceodds.faces.images.formats import has_more_frames
 from faceodds.matching.identify import identify_probes
 from faceodds.matching.inputs import read_probes
+from faceodds.matching.track import decide_track
 from faceodds.process.allowance import current_allowance
 from faceodds.records import Role
 from faceodds.results import Box
-from faceodds.sighting_calls import SightingCall
+from faceodds.sighting_calls import SightingCall, TrackSightingCall
 from faceodds.sighting_records import AddedSightings
 from faceodds.store.faces import NewFace
 from faceodds.store.groups import group_for_person
@@ -64,7 +65,8 @@ def prepare_sightings(
 ) -> PendingPhoto:
     gallery = open_to_add(caller, gallery_name)
     probes = read_probes(service.probes, caller, call, call.face, call.min_face_size, mirror=True)
-    photo_hash, seen = _photo_hash(call), []
+    photo_hash = _photo_hash(call.source, call.image or np.array(call.embedding).tobytes())
+    seen = []
     originals = near_copies(service.model, [probe.template for probe in probes])
     people = _recognise(service, gallery, probes, originals)
     for place, (probe, person_id) in enumerate(zip(probes, people, strict=True)):
@@ -75,6 +77,21 @@ def prepare_sightings(
         new = NewFace(probe.embedding, cues, described.quality, crop, photo_hash)
         seen.append(_Seen(new, described.box, person_id, is_copy=originals[place] != place))
     return PendingPhoto(call.source, call.seen_at, photo_hash, seen, has_more_frames(call.image))
+
+
+def prepare_track(
+    service: Service, caller: Caller, gallery_name: str, call: TrackSightingCall
+) -> PendingPhoto:
+    """One sighting, named as identify would name the track."""
+    gallery, crop = open_to_add(caller, gallery_name), None
+    track = decide_track(service, gallery, call, limit=1)
+    answer, photo_hash = track.answer, _photo_hash(call.source, *call.images)
+    if gallery.keep_crops:
+        best = PhotoCall(image=call.images[answer.best_frame], is_crop=call.is_crop)
+        crop = service.probes.pipeline.crop(*service.probes.find(best, call.face))
+    face = NewFace(track.embedding, track.cues, answer.quality, crop, photo_hash)
+    seen = _Seen(face, answer.box, answer.match.person_id if answer.match else None, is_copy=False)
+    return PendingPhoto(call.source, call.seen_at, photo_hash, [seen], first_frame_only=False)
 
 
 def store_sightings(
@@ -103,9 +120,10 @@ def store_sightings(
     return outcomes
 
 
-def _photo_hash(call: SightingCall) -> int:
-    digest = hashlib.blake2b(call.source.encode() + b"\0", digest_size=8)
-    digest.update(call.image or np.array(call.embedding).tobytes())
+def _photo_hash(source: str, *contents: bytes) -> int:
+    digest = hashlib.blake2b(source.encode() + b"\0", digest_size=8)
+    for content in contents:
+        digest.update(content)
     return int.from_bytes(digest.digest()) >> 1
 
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
@@ -10,6 +10,13 @@ from faceodds.records import Record
 from faceodds.results import Reason
 
 Kind = Literal["arrived", "waiting", "known", "unknown", "unusable"]
+
+
+class Ask(NamedTuple):
+    """What the service was sent about a visit."""
+
+    crops: list[bytes]
+    rate_share: float
 
 
 class Event(Record):
@@ -32,6 +39,8 @@ class Event(Record):
     """When a live visit began."""
     crop: bytes = Field(exclude=True, repr=False)
     """The best frame's face, as JPEG."""
+    ask: Ask | None = Field(default=None, exclude=True, repr=False)
+    """The one that decided. None if the service saw no face."""
 
     @property
     def is_final(self) -> bool:

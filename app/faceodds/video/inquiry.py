@@ -11,7 +11,7 @@ from faceodds.client.client import Client
 from faceodds.client.options import Scoring
 from faceodds.errors import InvalidInputError
 from faceodds.results import TrackIdentification
-from faceodds.video.events import Event, Kind
+from faceodds.video.events import Ask, Event, Kind
 from faceodds.video.visit import Visit
 
 # Somebody who has no name after this many seconds is reported as waiting.
@@ -60,7 +60,7 @@ class Inquiry:
         self._weight_asked, self._has_waited = 0.0, False
         self._asked, self._unspent = 0, 1.0
         self._reply: TrackIdentification | None = None
-        self._share, self._crop = 1.0, b""
+        self._latest = Ask([], 1.0)
         self._told: list[Kind] = []
 
     def is_due(self, visit: Visit) -> bool:
@@ -105,8 +105,7 @@ class Inquiry:
                 raise
             reply = None
         self._asked, self._unspent = self._asked + 1, self._unspent - share
-        self._reply, self._share = reply, share
-        self._crop = crops[reply.best_frame if reply else 0]
+        self._reply, self._latest = reply, Ask(crops, share)
 
     def _event(self, kind: Kind, question: Question) -> Event:
         self._told.append(kind)
@@ -119,11 +118,12 @@ class Inquiry:
             start=round(question.start, 2),
             end=round(question.end, 2),
             source=self._desk.source,
-            false_match_rate=None if rate is None else min(rate / self._share, 1),
+            false_match_rate=None if rate is None else min(rate / self._latest.rate_share, 1),
             person_id=match.person_id if match else None,
             reason=reply.reason if reply else "poor_quality",
             visit_id=question.visit_id,
             first=len(self._told) == 1,
             seen_at=began + timedelta(seconds=question.start) if began else None,
-            crop=self._crop,
+            crop=self._latest.crops[reply.best_frame if reply else 0],
+            ask=self._latest if reply else None,
         )

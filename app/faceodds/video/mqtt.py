@@ -40,7 +40,7 @@ class Broker(Sink):
     def send(self, event: Event) -> None:
         (self._present.discard if event.is_final else self._present.add)(event.visit_id)
         self._retain(self._camera.topic("present"), "ON" if self._present else "OFF")
-        self._outbox.put(event)
+        self._outbox.put(event.model_copy(update={"ask": None}))  # It may wait for long.
 
     def note_signal(self, is_up: bool) -> None:
         self._retain(self._status, "online" if is_up else "offline")

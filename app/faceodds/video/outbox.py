@@ -10,6 +10,9 @@ from faceodds.errors import FaceoddsError, TryAgainError
 
 Item = TypeVar("Item")
 
+# Each holds up to a megabyte of crops.
+MOST_TRACKS_WAITING = 100
+
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 30
 # How long one item is tried for: at work, and once the watch is over.
 _PATIENCE_SECONDS = 3600

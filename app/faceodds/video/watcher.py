@@ -13,13 +13,10 @@ from faceodds.video.events import Sink
 from faceodds.video.feed import LiveFeed, open_video, recorded_frames
 from faceodds.video.inquiry import Desk, Inquiry, Question
 from faceodds.video.lookout import Lookout
-from faceodds.video.outbox import Outbox
+from faceodds.video.outbox import MOST_TRACKS_WAITING, Outbox
 from faceodds.video.source import Source
 from faceodds.video.tracker import Tracker
 from faceodds.video.visit import Visit
-
-# Each holds up to a megabyte of crops.
-_MOST_QUESTIONS_WAITING = 100
 
 
 @dataclass(frozen=True)
@@ -77,7 +74,7 @@ class Watcher:
 
         self.say(f"Watching {self.name}. Press Ctrl-C to stop.")
         with (
-            closing(Outbox(ask, self.say, _MOST_QUESTIONS_WAITING)) as questions,
+            closing(Outbox(ask, self.say, MOST_TRACKS_WAITING)) as questions,
             closing(LiveFeed(source, video, self.say, self._note_signal)) as feed,
         ):
             try:

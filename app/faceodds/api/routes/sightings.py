@@ -21,10 +21,16 @@ from faceodds.api.guard import (
 from faceodds.api.openapi import documented
 from faceodds.api.parameters import GalleryPath, IdQuery, KeysetQuery, Since, Until, id_list_pattern
 from faceodds.api.routes.faces import JpegResponse
+from faceodds.api.routes.matching import SomeCall
 from faceodds.api.runtime import runtime_of
 from faceodds.engine.service import Service
 from faceodds.labels import ID_PATTERN
-from faceodds.limits import MAX_BATCH_ITEMS, MAX_FACES_PER_PHOTO, MAX_SOURCE_LENGTH
+from faceodds.limits import (
+    MAX_BATCH_ITEMS,
+    MAX_FACES_PER_PHOTO,
+    MAX_SOURCE_LENGTH,
+    MAX_TRACK_FRAMES,
+)
 from faceodds.records import Page, Role
 from faceodds.results import Batch
 from faceodds.sighting_calls import (
@@ -33,6 +39,7 @@ from faceodds.sighting_calls import (
     SightingFilter,
     SightingSearch,
     SoughtFace,
+    TrackSightingCall,
 )
 from faceodds.sighting_records import (
     EXAMPLE_SIGHTING_ID,
@@ -42,7 +49,13 @@ from faceodds.sighting_records import (
     Sighting,
 )
 from faceodds.sightings import erasure, lists, search
-from faceodds.sightings.keeping import PendingPhoto, open_to_add, prepare_sightings, store_sightings
+from faceodds.sightings.keeping import (
+    PendingPhoto,
+    open_to_add,
+    prepare_sightings,
+    prepare_track,
+    store_sightings,
+)
 
 SightingPath = Annotated[str, Path(pattern=ID_PATTERN, examples=[EXAMPLE_SIGHTING_ID])]
 Unknown = Annotated[bool | None, Query(description="Only those without a name, or with one.")]
@@ -92,11 +105,36 @@ async def add_sightings(request: Request, gallery: GalleryPath) -> Response:
 
     It needs `enroll`, unless the gallery has `identify_keys_add_sightings`.
     """
+    return await _add(request, gallery, SightingCall, prepare_sightings)
+
+
+@router.post(
+    "/track",
+    status_code=201,
+    response_model=AddedSightings,
+    **documented("Keep several frames of one face as one sighting", call=TrackSightingCall),
+)
+@needs(Role.IDENTIFY, photos=MAX_TRACK_FRAMES, writes=True)
+async def add_track_sighting(request: Request, gallery: GalleryPath) -> Response:
+    """It has the pooled face, the best frame's crop, and the name that `/v1/identify/track` gives
+    for the same fields.
+
+    It needs `enroll`, unless the gallery has `identify_keys_add_sightings`.
+    """
+    return await _add(request, gallery, TrackSightingCall, prepare_track)
+
+
+async def _add(
+    request: Request,
+    gallery: str,
+    form: type[SomeCall],
+    read: Callable[[Service, Caller, str, SomeCall], PendingPhoto],
+) -> Response:
     body = await receive_call(request)
 
     def prepare(service: Service, caller: Caller) -> Callable[[], str]:
         open_to_add(caller, gallery)
-        photo = prepare_sightings(service, caller, gallery, SightingCall.parse(body.fields()))
+        photo = read(service, caller, gallery, form.parse(body.fields()))
         return lambda: store_sightings(service, caller, gallery, [photo])[0].model_dump_json()
 
     return await reply_from_worker(request, prepare)
