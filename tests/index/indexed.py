@@ -1,5 +1,7 @@
 """Galleries of random templates, and a plain dict to check an index against."""
 
+from functools import cache
+
 import numpy as np
 
 from faceodds.index.gallery_index import GalleryIndex
@@ -10,9 +12,14 @@ def random_templates(model, count, seed=0):
     """Bare templates, as long as real faces' are and spread like them."""
     templates = np.random.default_rng(seed).standard_normal((count, model.template_width), "f")
     width = model.layout.discriminants
-    spreads = np.linalg.norm(model.projector.matrix[:, :width], axis=0)
-    templates[:, :width] *= np.exp(model.projector.centres[0]) * spreads / np.linalg.norm(spreads)
+    templates[:, :width] = templates[:, :width] @ _colouring(model)
     return model.layout.bare(templates).astype(np.float16).astype(np.float32)
+
+
+@cache
+def _colouring(model):
+    """It undoes the whitening of the training faces."""
+    return np.linalg.inv(model.measures["whitened_cosine"].matrix)
 
 
 def near(template, count, seed=0):

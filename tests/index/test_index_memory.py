@@ -15,7 +15,7 @@ def unit_vectors(count, width):
     return unit(np.random.default_rng(0).standard_normal((count, width), "f"))
 
 
-@pytest.mark.parametrize("width", [7, 128, 201])
+@pytest.mark.parametrize("width", [7, 128, 201, 400])
 def test_the_fast_scan_estimates_every_row_of_every_segment(width):
     vectors, quantizer = unit_vectors(700, width), Quantizer(width)
     scan = FastScan(quantizer, segment_rows=256)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from faceodds.errors import SetupError
-from faceodds.index.quantizer import MIN_WIDTH, USUAL_KEPT_SQUARE, Quantizer, Vectors, quantizer_for
+from faceodds.index.quantizer import MIN_WIDTH, Quantizer, Vectors, quantizer_for
 from faceodds.index.rows import Rows
 
 # FAISS grows an index by copying it, so each segment is given its full size at once. The part
@@ -17,7 +17,7 @@ BLOCK_ROWS = 32
 
 
 class FastScan:
-    """Estimates the inner product of a search vector with every row's, from 2 bits a coordinate."""
+    """Estimates the inner product of a search vector with every row's, from their codes."""
 
     def __init__(self, quantizer: Quantizer, segment_rows: int = SEGMENT_ROWS) -> None:
         self.quantizer = quantizer
@@ -33,7 +33,7 @@ class FastScan:
             self._segments[number].write(places[here], codes[here])
 
     def wipe(self, rows: Rows) -> None:
-        self.write(rows, np.zeros((len(rows), self.quantizer.width // 2), np.uint8))
+        self.write(rows, np.zeros((len(rows), self.quantizer.code_count), np.uint8))
 
     def __len__(self) -> int:
         """Rows scanned, wiped ones included."""
@@ -68,9 +68,7 @@ def check_fast_scan() -> None:
     with suppress(AttributeError, TypeError, ValueError, RuntimeError):
         scan.write(rows, quantizer.encode(vectors))
         estimates, found = scan.best(vectors, 1)
-        if np.array_equal(found[:, 0], rows) and np.allclose(
-            estimates, USUAL_KEPT_SQUARE, atol=0.1
-        ):
+        if np.array_equal(found[:, 0], rows) and np.allclose(estimates, 1, atol=0.1):
             return
     raise SetupError(
         "unsupported_faiss",
@@ -81,23 +79,22 @@ def check_fast_scan() -> None:
 
 class _Segment:
     def __init__(self, quantizer: Quantizer, capacity: int) -> None:
-        pairs = quantizer.width // 2
+        count = quantizer.code_count
         self.index = faiss.IndexPQFastScan(
-            quantizer.width, pairs, 4, faiss.METRIC_INNER_PRODUCT, BLOCK_ROWS
+            quantizer.width, count, 4, faiss.METRIC_INNER_PRODUCT, BLOCK_ROWS
         )
-        centroids = np.tile(
-            quantizer.codebook.ravel() / quantizer.width, pairs
-        )  # so as to give cosines
+        scale = quantizer.width * quantizer.usual_kept_square  # so as to give cosines
+        centroids = np.tile(quantizer.codebook.ravel() / scale, count)
         faiss.copy_array_to_vector(centroids, self.index.pq.centroids)
         self.index.is_trained = True
-        self.index.codes.resize(capacity * pairs // 2)
+        self.index.codes.resize(capacity * count // 2)
         memory = faiss.rev_swig_ptr(self.index.codes.data(), self.index.codes.size())
-        self._blocks = memory.reshape(-1, pairs, BLOCK_ROWS // 2)
+        self._blocks = memory.reshape(-1, count, BLOCK_ROWS // 2)
 
     def write(self, places: Rows, codes: NDArray[np.uint8]) -> None:
         """Pack codes as FAISS's files do; its own packer would take a Python call a face.
 
-        In a block, each pair of coordinates has 16 bytes. Their low halves hold rows 0, 8, 1,
+        In a block, each column of codes has 16 bytes. Their low halves hold rows 0, 8, 1,
         9 ... 7, 15, and their high halves the next 16 rows in the same order.
         """
         total = max(self.index.ntotal, int(places.max()) + 1)

@@ -183,7 +183,7 @@ class GalleryIndex:
         return scan
 
     def _encode(self, scan: "FastScan", halves: NDArray[np.float16]) -> NDArray[np.uint8]:
-        codes = np.empty((len(halves), scan.quantizer.width // 2), np.uint8)
+        codes = np.empty((len(halves), scan.quantizer.code_count), np.uint8)
         for start in range(0, len(halves), ENCODING_ROWS):
             part = slice(start, start + ENCODING_ROWS)
             vectors = self._model.search_vectors(widened(halves[part]))

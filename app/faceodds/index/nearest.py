@@ -28,14 +28,14 @@ class NearestVectors:
         faiss.omp_set_num_threads(1)
         self._vectors, self._members = vectors, members
         self._quantizer = quantizer = quantizer_for(vectors.shape[1])
-        width, lists = quantizer.width, len(members) // LIST_SIZE
+        width, codes, lists = quantizer.width, quantizer.code_count, len(members) // LIST_SIZE
         self._centres = faiss.IndexFlatIP(width)
         self._centres.add(self._centres_of(lists if lists > LISTS_SEARCHED else 1))
         self._index = index = faiss.IndexIVFPQFastScan(
-            self._centres, width, self._centres.ntotal, width // 2, 4, faiss.METRIC_INNER_PRODUCT
+            self._centres, width, self._centres.ntotal, codes, 4, faiss.METRIC_INNER_PRODUCT
         )
         index.by_residual, index.is_trained, index.nprobe = False, True, LISTS_SEARCHED
-        codebooks = np.tile(quantizer.codebook.ravel(), width // 2)
+        codebooks = np.tile(quantizer.codebook.ravel(), codes)
         faiss.copy_array_to_vector(codebooks, index.pq.centroids)
 
     def fill(self) -> Iterator[None]:

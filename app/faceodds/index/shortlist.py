@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from faceodds.index.quantizer import Vectors, rotation_for
+from faceodds.index.quantizer import MAX_PAIRED_WIDTH, Vectors, rotation_for
 from faceodds.index.rows import FaceRows, Ids, Rows, Templates
 from faceodds_model.decision import Cohort
 from faceodds_model.measures.measure import DEFAULT_MEASURE
@@ -27,11 +27,13 @@ PEOPLE_PER_CANDIDATE = 1.25
 DEFAULT_DEPTH = 900
 OTHER_DEPTH = 8000
 DEPTH_EXPONENT = 0.3
+# A wide search vector's codes are coarser, here and in pgvector.
+WIDE_DEPTH = 2000
 WIDENING = 4
 # A wiped row's estimate is zero, but for the rounding of the scan's tables.
 ABOVE_WIPED_ROWS = 0.02
-# About the cosine between a probe and the closest strangers of a large gallery.
-RIVALS_COSINE = 0.45
+# About the z-score of a probe's closest strangers in a large gallery.
+RIVALS_Z = 4.75
 # As a share of the mean variance of a coordinate.
 CODING_NOISE = 0.1
 
@@ -45,7 +47,8 @@ def aim_for(
 ) -> tuple[Vectors, int]:
     """Along which directions to scan a gallery of so many faces, and how many faces to take."""
     if measure == DEFAULT_MEASURE:  # it ranks faces much as the search vectors do
-        directions, depth = model.search_vectors(probe[None]), DEFAULT_DEPTH
+        directions = model.search_vectors(probe[None])
+        depth = WIDE_DEPTH if directions.shape[1] > MAX_PAIRED_WIDTH else DEFAULT_DEPTH
     else:
         directions, depth = _rising_directions(model, measure, probe), OTHER_DEPTH
     return directions, max(int(depth * (faces / 1e6) ** DEPTH_EXPONENT), 3 * wanted)
@@ -140,9 +143,8 @@ def _rising_directions(model: Model, measure: str, probe: Templates) -> Vectors:
     own, axes = probe[:width], rotation_for(width).T
     steps = axes * np.linalg.norm(own)
     made_up = np.tile(probe, (2 * len(axes) + 2, 1))
-    made_up[:, :width] = np.vstack(
-        [RIVALS_COSINE * own + steps, RIVALS_COSINE * own - steps, own, -own]
-    )
+    rival = model.calibration["cosine"].z_score.inverse(RIVALS_Z) * own
+    made_up[:, :width] = np.vstack([rival + steps, rival - steps, own, -own])
     *scores, itself, opposite = model.measures[measure].score(probe[None], made_up)[0]
     forwards, backwards = np.reshape(scores, (2, -1))
     slope = unit((forwards - backwards) @ axes)
