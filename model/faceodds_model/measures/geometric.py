@@ -18,6 +18,11 @@ class _Linear(Measure):
     width: int
     matrix: Floats | None
 
+    @property
+    def _probes_per_block(self) -> int:
+        """Each block places the references anew, which is most of the cost of a wide matrix."""
+        return super()._probes_per_block * (1 if self.matrix is None else 16)
+
     def _place(self, templates: Floats) -> Floats:
         if self.matrix is None:
             return templates[..., : self.width].astype(np.float64)

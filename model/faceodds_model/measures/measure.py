@@ -60,14 +60,18 @@ class Measure(ABC):
     def summary(self) -> str:
         return SUMMARIES[self.name]
 
+    @property
+    def _probes_per_block(self) -> int:
+        return _PROBES_PER_BLOCK
+
     def score(self, probes: Floats, references: Floats) -> Singles:
         """Every probe (p, T) against every reference (n, T), as (p, n)."""
         scores = np.empty((len(probes), len(references)), np.float32)
         for left in range(0, len(references), _REFERENCES_PER_BLOCK):
             columns = slice(left, left + _REFERENCES_PER_BLOCK)
             block = _single(references[None, columns])
-            for top in range(0, len(probes), _PROBES_PER_BLOCK):
-                rows = slice(top, top + _PROBES_PER_BLOCK)
+            for top in range(0, len(probes), self._probes_per_block):
+                rows = slice(top, top + self._probes_per_block)
                 scores[rows, columns] = self._compare(_single(probes[rows, None]), block)
         return scores
 
