@@ -34,9 +34,9 @@ def test_the_network_gets_scaled_rgb_faces_whatever_its_batch(tmp_path, faces, b
     encoder = UserNetworkEncoder(write_network(tmp_path / "n.onnx", batch=batch).read_bytes(), 2)
     plain = np.array([by_hand(face.aligned) for face in faces])
     mirrored = np.array([by_hand(face.aligned[:, ::-1]) for face in faces])
-    assert np.allclose(encoder.encode_views(faces, mirror=False)[:, 0], plain, atol=1e-4)
+    assert np.allclose(encoder.encode_views(faces, [False])[:, 0], plain, atol=1e-4)
     assert np.allclose(
-        encoder.encode_views(faces, mirror=True), np.stack([plain, mirrored], axis=1), atol=1e-4
+        encoder.encode_views(faces, [False, True]), np.stack([plain, mirrored], axis=1), atol=1e-4
     )
 
 

@@ -74,6 +74,15 @@ class ProbeReader:
         templates = self.model.project(embeddings, np.array([face.cues for face in faces]))
         return [Probe(*parts) for parts in zip(faces, embeddings, templates, strict=True)]
 
+    def with_mirror(self, probe: Probe) -> Probe:
+        """A probe that was read without `mirror`, as if read with it."""
+        if probe.face is None:
+            return probe
+        with self.metrics.timing("encode"):
+            embedding = self.pipeline.add_mirror(probe.face, probe.embedding)
+        (template,) = self.model.project(embedding[None], probe.face.cues[None])
+        return Probe(probe.face, embedding, template)
+
     def of_embedding(self, values: list[float]) -> Probe:
         numbers = np.array([values])
         try:

@@ -60,8 +60,8 @@ class Encoder(Part, Protocol):
     @property
     def spaces(self) -> Mapping[str, slice]: ...
 
-    def encode_views(self, faces: Sequence[Face], *, mirror: bool) -> Floats:
-        """Embeddings (n, views, dimension) of one face or more. The plain view comes first."""
+    def encode_views(self, faces: Sequence[Face], mirrored: Sequence[bool]) -> Floats:
+        """Embeddings (n, views, dimension) of one face or more. `mirrored` describes each view."""
 
 
 class Pipeline:
@@ -136,11 +136,17 @@ class Pipeline:
         """Raw embeddings (n, dimension); `mirror` averages in those of the mirrored face."""
         if not faces:
             return np.empty((0, self.dimension), np.float32)
-        return np.asarray(self._encoder.encode_views(faces, mirror=mirror).mean(axis=1))
+        views = self._encoder.encode_views(faces, (False, True) if mirror else (False,))
+        return np.asarray(views.mean(axis=1))
+
+    def add_mirror(self, face: Face, plain: Floats) -> Floats:
+        """What `encode` gives with `mirror`, from what it gave without."""
+        mirrored: Floats = self._encoder.encode_views([face], (True,))[0, 0]
+        return (plain + mirrored) / 2
 
     def encode_both_ways(self, face: Face) -> tuple[Floats, Floats]:
         """Without and with `mirror`, for the cost of the second."""
-        (views,) = self._encoder.encode_views([face], mirror=True)
+        (views,) = self._encoder.encode_views([face], (False, True))
         return views[0], views.mean(axis=0)
 
     def crop(self, face: Face) -> bytes:

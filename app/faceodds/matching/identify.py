@@ -92,7 +92,7 @@ def _search_each(
         best = found.ranking.false_match_rates[:1]
         # The mirror image would double every probe's cost, and changes only close calls.
         if probe.face is not None and is_close_call(calibration, best, people).any():
-            return search_for(*service.probes.of_faces([probe.face], mirror=True))
+            return search_for(service.probes.with_mirror(probe))
         return found
 
     return [with_second_look(probe) for probe in allowance.while_wanted(probes)]

@@ -28,11 +28,11 @@ class PixelEncoder:
         across, down = np.meshgrid(np.linspace(-1, 1, WIDTH), np.linspace(-1, 1, HEIGHT))
         self._mask = np.hypot(across, down) <= 1
 
-    def encode_views(self, faces: Sequence[Face], *, mirror: bool) -> Floats:
+    def encode_views(self, faces: Sequence[Face], mirrored: Sequence[bool]) -> Floats:
         pictures = np.zeros((len(faces), HEIGHT, WIDTH), np.float32)
         for picture, face in zip(pictures, faces, strict=True):
             picture[self._mask] = _standardise(_aligned_by_eyes(face)[self._mask])
-        views = [pictures, pictures[:, :, ::-1]] if mirror else [pictures]
+        views = [pictures[:, :, ::-1] if flip else pictures for flip in mirrored]
         return np.stack(views, axis=1).reshape(len(faces), len(views), -1)
 
 

@@ -1,7 +1,6 @@
 """The `sface` encoder: OpenCV's YuNet finds faces and its SFace encodes them."""
 
-import platform
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,13 +11,7 @@ from faceodds.faces.face import Cues, Face, Floats, Pixels
 from faceodds.faces.images.exposure import brighten
 from faceodds.faces.pipeline import Pipeline
 from faceodds.faces.runtime.integer_layers import compress_last_layer, use_integers
-from faceodds.faces.runtime.network import (
-    Network,
-    float_type,
-    has_bf16,
-    read_graph,
-    take_pixels,
-)
+from faceodds.faces.runtime.network import Network, encoder_arithmetic, read_graph, take_pixels
 from faceodds.faces.runtime.weights import read_weights
 
 # SFace errs less on a view a little wider and higher than the one that YuNet's landmarks give.
@@ -32,25 +25,24 @@ class SFaceEncoder:
         self.fingerprint = f"{SFACE.sha256} brightened, wider"
         self.licences = {"SFace": "Apache-2.0"}
         self.spaces = {"sface": slice(0, self.dimension)}
-        # bf16 is already twice as quick as f32, and closer to it than integers are.
-        integers = platform.machine() in ("x86_64", "AMD64") and not (full_precision or has_bf16())
-        self.arithmetic = "int8" if integers else float_type(full_precision=full_precision)
+        self.arithmetic = encoder_arithmetic(full_precision=full_precision)
+        integers = self.arithmetic == "int8"
         graph = (use_integers if integers else compress_last_layer)(read_graph(onnx))
         graph = take_pixels(graph, (1, ALIGNED_SIDE, ALIGNED_SIDE))
         self._network = Network(graph, threads, full_precision=full_precision, heavy=True)
 
-    def encode_views(self, faces: Sequence[Face], *, mirror: bool) -> Floats:
-        pictures = (view for face in faces for view in _views(face, mirror=mirror))
+    def encode_views(self, faces: Sequence[Face], mirrored: Sequence[bool]) -> Floats:
+        pictures = (_view(face, mirrored=flip) for face in faces for flip in mirrored)
         return np.reshape(self._network.run(pictures), (len(faces), -1, self.dimension))
 
 
-def _views(face: Face, *, mirror: bool) -> Iterator[Pixels]:
+def _view(face: Face, *, mirrored: bool) -> Pixels:
     brightness = Cues(*face.cues).brightness
+    if mirrored:  # Framed differently, the two views' errors cancel better.
+        return np.fliplr(brighten(face.aligned, brightness))
     widening = np.vstack([similarity(_WIDER, (1 - _WIDER) * _PIVOT + _HIGHER), (0, 0, 1)])
     wider = face.photo.view(frame_of(face.landmarks) @ widening, ALIGNED_SIDE, ALIGNED_SIDE)
-    yield brighten(wider, brightness)
-    if mirror:  # Framed differently, the two views' errors cancel better.
-        yield np.fliplr(brighten(face.aligned, brightness))
+    return brighten(wider, brightness)
 
 
 def load(options: LoadOptions) -> Pipeline:

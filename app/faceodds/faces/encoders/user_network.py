@@ -34,8 +34,8 @@ class UserNetworkEncoder:
         self.spaces = {"onnx": slice(0, self.dimension)}
         _check_outputs(trial)
 
-    def encode_views(self, faces: Sequence[Face], *, mirror: bool) -> Floats:
-        directions = (1, -1) if mirror else (1,)
+    def encode_views(self, faces: Sequence[Face], mirrored: Sequence[bool]) -> Floats:
+        directions = [-1 if flip else 1 for flip in mirrored]
         outputs = self._run([face.aligned[:, ::way] for face in faces for way in directions])
         return outputs.reshape(len(faces), len(directions), -1)
 

@@ -1,5 +1,6 @@
 """Neural networks on OpenVINO. The rest of the package imports it only through here."""
 
+import platform
 import sys
 import threading
 from collections import deque
@@ -61,6 +62,13 @@ def has_bf16() -> bool:
 
 def float_type(*, full_precision: bool) -> str:
     return "bf16" if has_bf16() and not full_precision else "f32"
+
+
+def encoder_arithmetic(*, full_precision: bool) -> str:
+    """bf16 is already twice as quick as f32, and closer to it than integers are."""
+    if platform.machine() in ("x86_64", "AMD64") and not (full_precision or has_bf16()):
+        return "int8"
+    return float_type(full_precision=full_precision)
 
 
 def read_graph(onnx: bytes) -> Graph:

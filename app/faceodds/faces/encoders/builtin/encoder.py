@@ -26,13 +26,13 @@ class HistogramEncoder:
         }
         self._projections = projections
 
-    def encode_views(self, faces: Sequence[Face], *, mirror: bool) -> Floats:
-        """`mirror` changes nothing, as a face and its mirror image have the same descriptors."""
+    def encode_views(self, faces: Sequence[Face], mirrored: Sequence[bool]) -> Floats:
+        """A face and its mirror image have the same descriptors."""
         embeddings = np.empty((len(faces), self.dimension), np.float32)
         for row, face in zip(embeddings, faces, strict=True):
             for space, descriptor in describe(face.photo, face.landmarks).items():
                 row[self.spaces[space]] = self._projections[space].apply(descriptor)
-        return embeddings[:, None]
+        return embeddings[:, None].repeat(len(mirrored), axis=1)
 
 
 def load(_options: LoadOptions) -> Pipeline:
