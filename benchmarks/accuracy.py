@@ -77,9 +77,8 @@ def enrollment(model, sets):
     show(f"{model.name}: quality and the check on labels", heads, rows)
 
 
-def show_arithmetic(options):
+def show_arithmetic(source, options):
     """The card's figures again."""
-    source = read_model("sface")
     pipeline = pipeline_for(source, options.weights_dir, usable_cores())
     extraction = Extraction(pipeline, options.cache_dir, threads=usable_cores())
     with progress_display() as progress:
@@ -89,7 +88,7 @@ def show_arithmetic(options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--model", action="append", help="by default, both shipped models")
+    parser.add_argument("--model", action="append", help="by default, every shipped model")
     parser.add_argument("--measure", default=DEFAULT_MEASURE)
     parser.add_argument("--weights-dir", type=Path)
     parser.add_argument("--cache-dir", type=Path, help="keep features here between runs")
@@ -97,13 +96,13 @@ def main():
     parser.add_argument(
         "--arithmetic",
         action="store_true",
-        help="only sface, in this processor's arithmetic, not f32",
+        help="only the card's figures, in this processor's arithmetic, not f32",
     )
     options = parser.parse_args()
-    if options.arithmetic:
-        show_arithmetic(options)
-        return
     for source in map(read_model, options.model or SHIPPED_MODELS):
+        if options.arithmetic:
+            show_arithmetic(source, options)
+            continue
         model, measure = source.model, options.measure
         pipeline = pipeline_for(source, options.weights_dir, usable_cores(), full_precision=True)
         extraction = Extraction(pipeline, options.cache_dir, threads=usable_cores())

@@ -6,6 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from benchmarks.decision_tables import missed_pairs
 from benchmarks.face_sets import lfw_report_photos
 from benchmarks.opencv_peer import PUBLISHED_THRESHOLD, OpenCVPeer
 from faceodds.datasets.feature_cache import open_cache
@@ -16,14 +17,12 @@ from faceodds.modelling.report_tables import percent, with_interval
 from faceodds.modelling.train import source_of
 from faceodds_model.evaluation.faces import Faces
 from faceodds_model.evaluation.galleries import draw_galleries
-from faceodds_model.evaluation.pairs import tradeoff
 from faceodds_model.evaluation.rates import fold_accuracies
 from faceodds_model.measures.measure import DEFAULT_MEASURE
 from faceodds_model.training.fit import fit_optimal
-from tools.ship_model import SETTINGS, training_set
+from tools.ship_model import recipe_for, training_set
 
 HEADS = ["Pipeline", "Missed at 1 in 10,000", "10-fold accuracy", "Strangers named, 2,500 people"]
-FALSE_MATCH_RATE = 1e-4
 GALLERY_SIZE, GALLERIES = 2500, 5
 
 
@@ -44,8 +43,7 @@ def peer_faces(photos, peer, cache_dir):
 
 
 def missed(scores, faces):
-    points = {at.false_match_rate: at.missed for at in tradeoff(scores, faces).fixed}
-    return with_interval(points[FALSE_MATCH_RATE])
+    return with_interval(missed_pairs(scores, faces))
 
 
 def named_at_published_threshold(scores, faces):
@@ -64,9 +62,8 @@ def refitted_accuracy(data, features, pairs, extraction, progress):
         own = [pair for pair in pairs if pair.fold == fold]
         tested = {photo.person for pair in own for photo in (pair.first, pair.second)}
         outside = np.array([label not in tested for label in gathered.labels])[samples.people]
-        fitted = fit_optimal(
-            samples.take(outside & source.shows_whole_face(samples)), source, SETTINGS["sface"]
-        )
+        kept = samples.take(outside & source.shows_whole_face(samples))
+        fitted = fit_optimal(kept, source, recipe_for(source.encoder).settings)
         faces = faces_of(features, fitted.projector)
         score = fitted.measures[DEFAULT_MEASURE].score_pairs
         scored.append(pair_scores(score, faces, features.photos, own))

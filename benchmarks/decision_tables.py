@@ -4,11 +4,12 @@ import numpy as np
 
 from faceodds.modelling.card import table
 from faceodds.modelling.report_tables import percent
-from faceodds_model.evaluation.faces import Scored
+from faceodds_model.evaluation.faces import Scored, pair_masks
 from faceodds_model.evaluation.open_set import identify_decisions, verify_decisions
-from faceodds_model.evaluation.pairs import compare_decisions
+from faceodds_model.evaluation.pairs import compare_decisions, tradeoff
 from faceodds_model.evaluation.summary import GALLERY_SIZES, gallery_sizes
 
+FALSE_MATCH_RATE = 1e-4
 VERIFIED_SIZES = (3, 20)
 SMALL_GALLERIES, LARGE_GALLERIES = 250, 100
 
@@ -20,6 +21,22 @@ def cell(*shares):
 def searches(scored, size, faces_each=1):
     galleries = SMALL_GALLERIES if size <= 100 else LARGE_GALLERIES
     return identify_decisions(scored, size, faces_each, np.random.default_rng(0), galleries)
+
+
+def missed_pairs(scores, faces):
+    """The share of true pairs below the score that lets in FALSE_MATCH_RATE of the others."""
+    points = {point.false_match_rate: point.missed for point in tradeoff(scores, faces).fixed}
+    return points.get(FALSE_MATCH_RATE)
+
+
+def missed_by(measure, faces):
+    wanted = np.logical_or(*pair_masks(faces))
+    scores = np.zeros(wanted.shape, np.float32)
+    for start in range(0, len(faces), 512):  # In strips, to skip the pairs that do not count.
+        rows = slice(start, start + 512)
+        columns = wanted[rows].any(axis=0)
+        scores[rows, columns] = measure.score(faces.mirrored[rows], faces.mirrored[columns])
+    return missed_pairs(scores, faces)
 
 
 def decision_tables(model, measure, sets):

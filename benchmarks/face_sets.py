@@ -53,6 +53,15 @@ def first_two(photos):
     return [photo for album in albums_of(photos).values() if len(album) > 1 for photo in album[:2]]
 
 
+def cfp_sets(faces, photos):
+    frontal = np.array([photo.path.name.startswith("frontal") for photo in photos])
+    return {
+        "CFP frontal": faces.take(frontal),
+        "CFP profile": faces.take(~frontal),
+        "CFP profile on frontal": replace(faces, references=frontal, probes=~frontal),
+    }
+
+
 def face_sets(data, model, extraction, progress):
     def faces(photos, alteration=None):
         return faces_of(encode(photos, extraction, progress, alteration), model)
@@ -60,15 +69,7 @@ def face_sets(data, model, extraction, progress):
     lfw = lfw_report_photos(data)
     orl = read_labelled_photos(data / "orl").photos
     cfp = read_labelled_photos(data / "cfp").photos
-    frontal = np.array([photo.path.name.startswith("frontal") for photo in cfp])
-    all_cfp = faces(cfp)
-    sets = {
-        "LFW": faces(lfw),
-        "ORL": faces(orl),
-        "CFP frontal": all_cfp.take(frontal),
-        "CFP profile": all_cfp.take(~frontal),
-        "CFP profile on frontal": replace(all_cfp, references=frontal, probes=~frontal),
-    }
+    sets = {"LFW": faces(lfw), "ORL": faces(orl), **cfp_sets(faces(cfp), cfp)}
     copied = {
         "LFW": first_two(lfw)[:DEGRADED_LFW_PHOTOS],
         "ORL": orl,

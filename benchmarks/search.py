@@ -48,6 +48,7 @@ def main(
     data: Path,
     weights_dir: Path | None = None,
     cache_dir: Annotated[Path | None, typer.Option(help="Keeps LFW's features.")] = None,
+    name: Annotated[str, typer.Option("--model", help="A shipped model.")] = "sface",
     faces: int = 1_000_000,
     speed: Annotated[bool, typer.Option(help="Time searches and writes.")] = True,
     tenfold: Annotated[bool, typer.Option(help="Time ten times the faces too.")] = True,
@@ -55,21 +56,21 @@ def main(
         int, typer.Option(help="To check against the exact scan; a tenth for other measures.")
     ] = 1000,
 ) -> None:
-    model = Model.load(shipped_folder("sface"))
-    real = real_faces(data / "lfw", load_pipeline("sface", weights_dir=weights_dir), cache_dir)
+    model = Model.load(shipped_folder(name))
+    real = real_faces(data / "lfw", load_pipeline(name, weights_dir=weights_dir), cache_dir)
     templates = model.project(real.probes.features, real.probes.cues)
     print(f"{faces:,} faces: {len(real.enrolled):,} of LFW, the rest drawn from their covariance")
     with threadpool_limits(1):
-        chunks = [_projected(model, chunk) for chunk in gallery_chunks(real.enrolled, faces)]
-        _load(chunks[:2], model)  # so that one-off costs, of imports and buffers, are paid
-        loaded = _load(chunks, model)
+        chunks = [projected(model, chunk) for chunk in gallery_chunks(real.enrolled, faces)]
+        load_index(chunks[:2], model)  # so that one-off costs, of imports and buffers, are paid
+        loaded = load_index(chunks, model)
         if speed:
             _report_speed(model, loaded, chunks, templates)
         if probes:
             _report_agreement(model, loaded.index, chunks, templates, probes)
         if speed and tenfold:
-            larger = (_projected(model, c) for c in gallery_chunks(real.enrolled, 10 * faces))
-            _report_growth(model, loaded, _load(larger, model), templates)
+            larger = (projected(model, c) for c in gallery_chunks(real.enrolled, 10 * faces))
+            _report_growth(model, loaded, load_index(larger, model), templates)
 
 
 def search(
@@ -93,7 +94,7 @@ def search(
 def _report_speed(model: Model, loaded: Loaded, chunks: list[Faces], probes: Floats) -> None:
     peers = [_faiss_search(kind, model, chunks) for kind in ("Flat", "SQ8")]
     ours = [partial(search, model, loaded.index, measure=measure) for measure in model.measures]
-    flat, sq8, *times = _medians_ms([*peers, *ours], probes)
+    flat, sq8, *times = medians_ms([*peers, *ours], probes)
     print(f"\nTop {TOP} people, median ms")
     print(f"  {'FAISS flat':24}{flat:7.2f}\n  {'FAISS SQ8':24}{sq8:7.2f}")
     for measure, ms in zip(model.measures, times, strict=True):
@@ -102,7 +103,7 @@ def _report_speed(model: Model, loaded: Loaded, chunks: list[Faces], probes: Flo
         f"\nLoading: {loaded.seconds:.2f} s, {loaded.megabytes:.0f} MB "
         f"(peak {loaded.peak_megabytes:.0f} MB)"
     )
-    small = _load([chunks[0][:SMALL_GALLERY]], model).index
+    small = load_index([chunks[0][:SMALL_GALLERY]], model).index
     for index in (small, loaded.index):
         enroll, delete = _write_ms(index, probes[:1])
         print(f"At {index.faces:,} faces: enroll {enroll:.3f} ms, delete {delete:.3f} ms")
@@ -114,16 +115,22 @@ def _report_agreement(
     print("\nAgainst the exact scan, with other photos of enrolled people")
     for measure in model.measures:
         chosen = probes[: count if measure == DEFAULT_MEASURE else max(count // 10, 1)]
-        exact = exact_top(model, measure, chunks, chosen)
-        found = np.array([search(model, index, probe, measure).people for probe in chosen])
-        first = int((found[:, 0] == exact[:, 0]).sum())
-        recall = (found[:, :, None] == exact[:, None, :]).any(axis=1).mean()
-        print(f"  {measure:24}first result {first} of {len(chosen)}, recall@{TOP} {recall:.4f}")
+        print(f"  {measure:24}{agreement(model, measure, index, chunks, chosen)}")
+
+
+def agreement(
+    model: Model, measure: str, index: GalleryIndex, chunks: list[Faces], probes: Floats
+) -> str:
+    exact = exact_top(model, measure, chunks, probes)
+    found = np.array([search(model, index, probe, measure).people for probe in probes])
+    first = int((found[:, 0] == exact[:, 0]).sum())
+    recall = (found[:, :, None] == exact[:, None, :]).any(axis=1).mean()
+    return f"first result {first} of {len(probes)}, recall@{TOP} {recall:.4f}"
 
 
 def _report_growth(model: Model, smaller: Loaded, larger: Loaded, probes: Floats) -> None:
     both = [partial(search, model, each.index) for each in (smaller, larger)]
-    before, after = _medians_ms(both, probes)
+    before, after = medians_ms(both, probes)
     print(f"\nAt {larger.index.faces:,} faces")
     for name, small, large, unit in (
         ("search", before, after, "ms"),
@@ -133,13 +140,13 @@ def _report_growth(model: Model, smaller: Loaded, larger: Loaded, probes: Floats
         print(f"  {name:10}{large:8.1f} {unit:3}{large / small:5.1f} x")
 
 
-def _projected(model: Model, chunk: Encoded) -> Faces:
+def projected(model: Model, chunk: Encoded) -> Faces:
     """In half precision, as the store hands templates over. Everyone has one face."""
     templates = model.project(chunk.features, chunk.cues).astype(np.float16)
     return Faces(chunk.people, chunk.people, templates)
 
 
-def _load(chunks: Iterable[Faces], model: Model) -> Loaded:
+def load_index(chunks: Iterable[Faces], model: Model) -> Loaded:
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before, seconds = _megabytes("VmRSS"), 0.0
     index = GalleryIndex(model)
@@ -182,7 +189,7 @@ def _write_ms(index: GalleryIndex, template: Floats) -> tuple[float, float]:
     return enroll, delete
 
 
-def _medians_ms(searches: Sequence[Search], probes: Floats) -> list[float]:
+def medians_ms(searches: Sequence[Search], probes: Floats) -> list[float]:
     """The searches take turns, so that a busy moment of the machine slows them all alike."""
     seconds: list[list[float]] = [[] for _ in searches]
     remaining = itertools.cycle(probes)

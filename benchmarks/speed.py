@@ -13,6 +13,7 @@ import typer
 
 from benchmarks.enrollment import bulk_enrollment
 from benchmarks.interfaces import commands, other_calls
+from benchmarks.model_speed import models_searching, models_under_load
 from benchmarks.photos import lone_requests, under_load
 from benchmarks.scale import large_gallery
 from benchmarks.workload import Workload
@@ -34,13 +35,16 @@ PARTS = {
     "calls": other_calls,
     "commands": commands,
 }
+# These need the file of `mbf` in --weights-dir, so they run only when named.
+MODEL_PARTS = {"model-load": models_under_load, "model-search": models_searching}
+ALL_PARTS = PARTS | MODEL_PARTS
 
 
 def main(
     data: Path,
     weights_dir: Path | None = None,
     cache_dir: Annotated[Path | None, typer.Option(help="Keeps LFW's features.")] = None,
-    only: Annotated[list[str] | None, typer.Option(help=f"Any of {', '.join(PARTS)}.")] = None,
+    only: Annotated[list[str] | None, typer.Option(help=f"Any of {', '.join(ALL_PARTS)}.")] = None,
 ) -> None:
     # Not in the system's temporary folder, which may be in memory, where a durable write is free.
     with tempfile.TemporaryDirectory(prefix=".benchmark-", dir=".") as scratch:
@@ -48,7 +52,7 @@ def main(
         work = Workload(data.resolve(), *folders, Path(scratch).resolve())
         for part in only or PARTS:
             print(f"\n== {part}", flush=True)
-            PARTS[part](work)
+            ALL_PARTS[part](work)
 
 
 if __name__ == "__main__":

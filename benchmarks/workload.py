@@ -28,8 +28,11 @@ class Workload:
 
     @property
     def sface_options(self) -> list[object]:
+        return self.options_for("sface")
+
+    def options_for(self, model: str) -> list[object]:
         weights = ["--weights-dir", self.weights_dir] if self.weights_dir else []
-        return ["--model", "sface", *weights]
+        return ["--model", model, *weights]
 
     @cached_property
     def photos(self) -> list[LabelledPhoto]:

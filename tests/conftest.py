@@ -1,7 +1,11 @@
+import os
+import shutil
+from pathlib import Path
+
 import pytest
 from hypothesis import settings
 
-from faceodds.faces.encoders.registry import load_pipeline
+from faceodds.faces.encoders.registry import MBF, load_pipeline
 from tests.support import assets
 from tests.support.server import Server
 
@@ -12,6 +16,20 @@ settings.load_profile("quick")
 @pytest.fixture(scope="session")
 def weights_dir():
     return assets.weights_folder()
+
+
+@pytest.fixture(scope="session")
+def mbf_file():
+    if "FACEODDS_TEST_WEIGHTS" not in os.environ:
+        pytest.skip(f"FACEODDS_TEST_WEIGHTS does not name a folder that holds {MBF.url}")
+    return Path(os.environ["FACEODDS_TEST_WEIGHTS"], MBF.filename).resolve()
+
+
+@pytest.fixture(scope="session")
+def all_weights_dir(mbf_file, weights_dir, tmp_path_factory):
+    folder = shutil.copytree(weights_dir, tmp_path_factory.mktemp("all") / "weights")
+    shutil.copyfile(mbf_file, folder / mbf_file.name)
+    return folder
 
 
 @pytest.fixture(scope="session")

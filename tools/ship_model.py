@@ -5,28 +5,29 @@ The card says which of them are trained on.
 """
 
 import argparse
+from collections.abc import Mapping
 from pathlib import Path
+from types import MappingProxyType
+from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.decision_tables import decision_tables
+from benchmarks.decision_tables import decision_tables, missed_by
 from benchmarks.face_sets import PHOTOS_PER_PERSON, crc, face_sets, fgnet_part, lfw_half
 from benchmarks.look_alikes import LookAlikes, age_of
 from faceodds.cli.progress import progress_display
 from faceodds.datasets.alterations import ALTERATIONS
-from faceodds.faces.encoders.registry import load_pipeline
+from faceodds.faces.encoders.registry import ENCODERS, load_pipeline
 from faceodds.modelling import card
-from faceodds.modelling.model_folder import write_model
+from faceodds.modelling.model_folder import prepare_destination, write_model
 from faceodds.modelling.promise import needed_to_keep_promise
 from faceodds.modelling.report_tables import percent, with_interval
 from faceodds.modelling.train import source_of
 from faceodds.modelling.training_set import Extraction, build_training_set
 from faceodds.process.cores import usable_cores
-from faceodds_model.evaluation.faces import pair_masks
-from faceodds_model.evaluation.pairs import tradeoff
-from faceodds_model.evaluation.promise import widened
+from faceodds_model.evaluation.promise import widened, with_heavier_traits
 from faceodds_model.measures.measure import DEFAULT_MEASURE
-from faceodds_model.model import SHIPPED_MODELS, shipped_folder
+from faceodds_model.model import SHIPPED_FOLDER
 from faceodds_model.training.fit import Fitted
 from faceodds_model.training.samples import Population
 from faceodds_model.training.settings import Settings
@@ -34,9 +35,32 @@ from faceodds_model.training.train import calibrate_measures, train_model
 
 # This copy of LFW is grey already.
 COPIES = [kind for kind in ALTERATIONS if kind != "grey"]
-SETTINGS = {"sface": Settings(held_out=0.5), "builtin": Settings(held_out=0.25)}
 BABY_AGES, CHILD_AGES, FOLDS = range(3), range(3, 13), 3
-FALSE_MATCH_RATE = 1e-4
+
+
+class Recipe(NamedTuple):
+    settings: Settings = Settings(held_out=0.5)
+    least_widening: float = 1.0  # of every measure's tail
+    trait_factors: Mapping[str, float] = MappingProxyType({})
+    note: str = ""  # for the card
+
+
+RECIPES = {
+    "builtin": Recipe(Settings(held_out=0.25, discriminants=200)),
+    # Its look-alikes lie further out than impostors' moments show. With these factors it names
+    # about as few strangers as sface, of the held-out people and of FG-NET's fitted children.
+    "mbf": Recipe(
+        least_widening=1.03,
+        trait_factors={"children": 3.5, "babies": 3.5, "sunglasses": 2},
+        note="\nEspressif does not say what its network was trained on, so it may have seen the "
+        "people of LFW and CFP.",
+    ),
+}
+
+
+def recipe_for(encoder):
+    return RECIPES.get(encoder, Recipe())
+
 
 DATA = """\
 | Set | Used for | Credit | Terms |
@@ -53,7 +77,7 @@ Public research data |
 Sengupta and others, 2016 | Public research data |
 
 LFW holds news photos of public figures, mostly adult, male and light-skinned. No photo is shipped.
-The trained arrays are under the project's Apache-2.0 licence.
+The trained arrays are under the project's Apache-2.0 licence.{note}
 
 Made by `python -m tools.ship_model {name} DATA`, which also measured the figures below."""
 
@@ -124,7 +148,7 @@ def the_young(photos, extraction, show):
     babies, children = aged(BABY_AGES), aged(CHILD_AGES)
     return [
         Population("children", children, real=True, exemplars=babies),
-        Population("babies", babies, real=True, control=children),
+        Population("babies", babies, real=True, control=children, unnameable=True),
     ]
 
 
@@ -166,32 +190,26 @@ def pooled(shares):
 def figures(model, sets):
     identify, verify = decision_tables(model, DEFAULT_MEASURE, sets)
     rows = [
-        [f"`{name}`", *(missed(model.measures[name], sets[one]) for one in COMPARED_SETS)]
+        [
+            f"`{name}`",
+            *(with_interval(missed_by(model.measures[name], sets[one])) for one in COMPARED_SETS),
+        ]
         for name in (DEFAULT_MEASURE, "liu", "cosine")
     ]
     measures = card.table(["Measure", *COMPARED_SETS], rows)
     return FIGURES.format(identify=identify, verify=verify, measures=measures)
 
 
-def missed(measure, faces):
-    wanted = np.logical_or(*pair_masks(faces))
-    scores = np.zeros(wanted.shape, np.float32)
-    for start in range(0, len(faces), 512):  # In strips, to skip the pairs that do not count.
-        rows = slice(start, start + 512)
-        columns = wanted[rows].any(axis=0)
-        scores[rows, columns] = measure.score(faces.mirrored[rows], faces.mirrored[columns])
-    points = {point.false_match_rate: point.missed for point in tradeoff(scores, faces).fixed}
-    return with_interval(points[FALSE_MATCH_RATE])
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("encoder", choices=SHIPPED_MODELS)
+    parser.add_argument("encoder", choices=ENCODERS)
     parser.add_argument("data", type=Path)
     parser.add_argument("--weights-dir", type=Path)
     parser.add_argument("--cache-dir", type=Path, help="keep features here between runs")
     options, threads = parser.parse_args(), usable_cores()
     name, data = options.encoder, options.data
+    settings, least_widening, trait_factors, note = recipe_for(name)
+    prepare_destination(SHIPPED_FOLDER / name, replace=True)
     # In f32, so that the model does not depend on the processor.
     pipeline = load_pipeline(
         name, weights_dir=options.weights_dir, threads=threads, full_precision=True
@@ -201,34 +219,35 @@ def main():
         gathered = training_set(data, extraction, show)
         samples, source = gathered.samples, source_of(pipeline)
         # builtin's encoder was taught on the other even people, and so flatters them.
-        modulus = round(2 / SETTINGS[name].held_out)
+        modulus = round(2 / settings.held_out)
         is_held_out = np.array([crc(one) % modulus == 0 for one in gathered.labels])[samples.people]
         trained = train_model(
             name,
             samples,
             source,
-            SETTINGS[name],
+            settings,
             lambda step: show(step, 0, None),
             is_held_out,
             look_alikes=the_young(fgnet_part(data, fitting=True), extraction, show),
         )
-        model = trained.model
+        model = with_heavier_traits(trained.model, trait_factors)
         factors = needed_to_keep_promise(model, card.held_out_faces(trained), gathered.labels, 0)
+        factors = {one: max(factor, least_widening) for one, factor in factors.items()}
         model = widened(model, factors)
 
         def recalibrate(young):
             needed = {one: model.measures[one] for one in (DEFAULT_MEASURE, "cosine")}
             fitted = Fitted(model.projector, needed, trained.ridge, trained.liu_p)
-            rng = np.random.default_rng(SETTINGS[name].seed)
+            rng = np.random.default_rng(settings.seed)
             again = calibrate_measures(name, fitted, samples, is_held_out, source, rng, young)
-            return widened(again.model, factors)
+            return widened(with_heavier_traits(again.model, trait_factors), factors)
 
         measured = figures(model, face_sets(data, model, extraction, show))
         measured += "\n\n" + look_alike_figures(data, model, recalibrate, extraction, show)
     text = card.model_card(
-        trained, samples, SETTINGS[name], data=DATA.format(name=name), figures=measured
+        trained, samples, settings, data=DATA.format(name=name, note=note), figures=measured
     )
-    write_model(shipped_folder(name), model, text, None)
+    write_model(SHIPPED_FOLDER / name, model, text, None)
     print(text)
 
 

@@ -255,5 +255,16 @@ class WeightsFile(Record):
     """Whether the data directory has it."""
 
 
+class StrongerModel(Record):
+    name: str = Field(examples=["mbf"])
+    files: list[WeightsFile]
+    """Those that the service never downloads."""
+    command: str
+    """It moves this store to the model, once the files are kept."""
+
+
 class WeightsFiles(Record):
     files: list[WeightsFile]
+    """Those of the default model, sface."""
+    stronger: list[StrongerModel]
+    """The shipped models that are stronger than both the default and the one in use."""

@@ -17,15 +17,17 @@ from faceodds_model.projector import Projector
 from faceodds_model.traits import TraitTerms
 from faceodds_model.vectors import Floats, Singles, unit
 
-SHIPPED_MODELS = ("sface", "builtin")
+# Each is named after its encoder.
+SHIPPED_FOLDER = Path(__file__).parent / "trained"
+SHIPPED_MODELS = tuple(sorted(path.parent.name for path in SHIPPED_FOLDER.glob("*/model.json")))
 CARD_FILE = "README.md"
 NETWORK_FILE = "network.onnx"
 
 
 def shipped_folder(name: str) -> Path:
     if name not in SHIPPED_MODELS:
-        raise ModelError(f"The shipped models are {' and '.join(SHIPPED_MODELS)}, not {name!r}.")
-    return Path(__file__).parent / "trained" / name
+        raise ModelError(f"The shipped models are {', '.join(SHIPPED_MODELS)}, not {name!r}.")
+    return SHIPPED_FOLDER / name
 
 
 @dataclass(frozen=True, eq=False)

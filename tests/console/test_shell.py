@@ -1,7 +1,9 @@
 """Keys, galleries, the model and the page itself, in a real browser."""
 
+import pytest
 from playwright.sync_api import expect
 
+from faceodds.faces.encoders.registry import MBF
 from tests.console.browser import upload
 from tests.support.server import Server, bearer, body_of, problem_of
 
@@ -126,13 +128,25 @@ def test_the_fallback_model_is_announced_with_the_way_to_upgrade(open_tab, tmp_p
         page.get_by_role("link", name="How to upgrade").click()
         expect(page.locator(".notice.warn")).to_contain_text("faceodds reencode --model sface")
         card = page.get_by_role("region", name="Weights")
-        expect(card.get_by_text("Missing", exact=True)).to_have_count(2)
+        expect(card.get_by_text("Missing", exact=True)).to_have_count(3)
         tab.choose("Choose files", upload(b"not weights", "face.onnx"))
         expect(card.get_by_role("alert")).to_contain_text("SHA-256")
         tab.forgive(422)
         tab.choose("Choose files", list(weights_dir.iterdir()))
         expect(page.locator(".notice.warn")).to_contain_text("The weights of sface are ready")
         expect(card.get_by_text("Here", exact=True)).to_have_count(2)
+
+
+@pytest.mark.thorough
+def test_a_stronger_models_file_is_handed_over(open_tab, tmp_path, weights_dir, mbf_file):
+    with Server(tmp_path / "data", "--weights-dir", weights_dir) as service:
+        tab = open_tab(service.url).sign_in(service.key)
+        tab.visit("Model")
+        card = tab.page.get_by_role("region", name="Weights")
+        expect(card.get_by_role("link")).to_have_attribute("href", MBF.url)
+        tab.choose("Choose files", [mbf_file])
+        expect(card).to_contain_text("faceodds reencode --model mbf")
+        assert MBF.is_in(service.data_dir / "weights")
 
 
 def test_an_admin_makes_a_key_that_expires_and_rotates_it(tab, server):

@@ -115,13 +115,16 @@ def test_a_model_of_the_last_release_gains_its_encoders_traits(sface, covered, t
 
 
 @pytest.mark.data
-@pytest.mark.parametrize("name", ["sface", "builtin"])
+@pytest.mark.parametrize("name", SHIPPED_MODELS)
 @pytest.mark.parametrize(("group", "size", "few"), [("0-2", 5, 1), ("4-12", 6, 2)])
-def test_babies_and_children_draw_no_others(name, group, size, few, weights_dir, orl):
+def test_babies_and_children_draw_no_others(name, group, size, few, orl, request):
+    if (name, group) == ("mbf", "4-12"):
+        request.applymarker(pytest.mark.xfail(reason="Not kept: see docs/reference/accuracy.md."))
     if "FACEODDS_TEST_DATA" not in os.environ:
         pytest.skip("FACEODDS_TEST_DATA does not name a folder that holds utkface/")
     paths = sorted(Path(os.environ["FACEODDS_TEST_DATA"], "utkface", group).iterdir())
     photos = [LabelledPhoto(one.stem, one) for one in paths if int(one.stem) not in REPEATS[group]]
+    weights_dir = request.getfixturevalue("all_weights_dir" if name == "mbf" else "weights_dir")
     model, pipeline = Model.load(shipped_folder(name)), load_pipeline(name, weights_dir=weights_dir)
     grown = [LabelledPhoto(who, its[0]) for who, its in orl.items()]
     young, adults = (faces_of(embed_photos(one, pipeline, None), model) for one in (photos, grown))

@@ -14,6 +14,7 @@ from faceodds.index.cohort_sample import cohort_keys
 from faceodds.index.gallery_index import EXACT_SCAN_FACES, GalleryIndex
 from faceodds_model.decision import COHORT_SIZE
 from faceodds_model.measures.measure import DEFAULT_MEASURE, SUMMARIES
+from faceodds_model.model import Model, shipped_folder
 from tests.index.indexed import PlainGallery, filled, near, random_templates
 
 
@@ -43,18 +44,18 @@ def test_a_small_gallery_is_returned_whole_and_cannot_be_altered_by_a_caller(sfa
         found.templates[0] = 0
 
 
-@pytest.fixture(scope="module")
-def large_gallery(sface_model):
-    return filled(sface_model, np.arange(20_000))
+@pytest.fixture(scope="module", params=["sface", pytest.param("mbf", marks=pytest.mark.thorough)])
+def large_gallery(request):
+    """The search vectors of `mbf` are wide, and get coarser codes."""
+    model = Model.load(shipped_folder(request.param))
+    return model, *filled(model, np.arange(20_000))
 
 
 @pytest.mark.parametrize("measure", SUMMARIES)
-def test_a_large_gallery_shortlists_the_best_faces_of_every_measure(
-    sface_model, large_gallery, measure
-):
-    index, templates = large_gallery
-    probes = random_templates(sface_model, 10, seed=1)
-    best = np.argsort(-sface_model.measures[measure].score(probes, templates))[:, :10]
+def test_a_large_gallery_shortlists_the_best_faces_of_every_measure(large_gallery, measure):
+    model, index, templates = large_gallery
+    probes = random_templates(model, 10, seed=1)
+    best = np.argsort(-model.measures[measure].score(probes, templates))[:, :10]
     shortlists = [index.neighbourhood(probe, 10, measure).face_ids for probe in probes]
     assert max(map(len, shortlists)) < 200
     recall = np.mean(list(map(np.isin, best, shortlists)))

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from faceodds_model.errors import ModelError
+from faceodds_model.evaluation.promise import with_heavier_traits
 from faceodds_model.measures.measure import SUMMARIES
 from faceodds_model.model import SHIPPED_MODELS, Model, shipped_folder
 from tests.measures.made_up import WIDTH
@@ -110,6 +111,18 @@ def test_a_shipped_model_has_every_measure_and_a_card(name):
     shipped = Model.load(shipped_folder(name))
     assert (shipped.encoder, list(shipped.measures)) == (name, list(SUMMARIES))
     assert "liveness" in (shipped_folder(name) / "README.md").read_text(encoding="utf-8")
+
+
+def test_a_heavier_trait_lowers_only_the_pairs_that_share_it():
+    model = Model.load(shipped_folder("mbf"))
+    faces = np.zeros((2, model.template_width))
+    faces[[0, 1], [model.layout.trait_columns[name] for name in ("hat", "mask")]] = 5
+    before, after = (
+        one.calibration["optimal"].traits.moments(faces, faces)[0]
+        for one in (model, with_heavier_traits(model, {"hat": 3}))
+    )
+    assert before.min() > 0
+    assert after == pytest.approx(before * [3, 1])
 
 
 def test_loading_and_scoring_need_numpy_alone(folder):

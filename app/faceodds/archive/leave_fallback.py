@@ -8,7 +8,7 @@ from faceodds.archive.reencode import reencode
 from faceodds.archive.unmovable import Unmovable, UnmovableError
 from faceodds.engine.kept_weights import make_weights_folder, obtain_weights
 from faceodds.engine.models import (
-    BEST_MODEL,
+    DEFAULT_MODEL,
     FALLBACK_MODEL,
     ModelSource,
     model_in_use,
@@ -30,7 +30,7 @@ def model_to_serve(settings: Settings, database: Database) -> ModelSource:
     is_chosen = settings.model or stored.model_choice == ModelChoice.CHOSEN
     if stored.model == FALLBACK_MODEL and not is_chosen:
         try:
-            _move_if_safe(database, obtain_weights(settings, BEST_MODEL))
+            _move_if_safe(database, obtain_weights(settings, DEFAULT_MODEL))
         except UnmovableError as error:
             _name(error.unmovable)
         except FaceoddsError as error:
@@ -43,24 +43,26 @@ def model_to_serve(settings: Settings, database: Database) -> ModelSource:
 
 
 def _move_if_safe(database: Database, weights_dir: Path | None) -> None:
-    best = read_model(BEST_MODEL)
+    best = read_model(DEFAULT_MODEL)
     with database.read() as connection:
         stored, is_attended = read_state(connection), database.is_attended(connection)
     is_going_elsewhere = stored.next_encoder not in (None, best.model.encoder_fingerprint)
     if stored.model_choice != ModelChoice.AUTOMATIC or is_going_elsewhere:
         return
     if is_attended:
-        logger.warning("The store moves to %s at a start when no other replica runs.", BEST_MODEL)
+        logger.warning(
+            "The store moves to %s at a start when no other replica runs.", DEFAULT_MODEL
+        )
         return
     done = reencode(database, best, weights_dir, _log, drop_unmovable=False, unasked=True)
     logger.info(
         "The store has moved to %s, with its %d faces and %d sightings.",
-        *(BEST_MODEL, done.faces, done.sightings),
+        *(DEFAULT_MODEL, done.faces, done.sightings),
     )
 
 
 def _log(step: str, done: int, total: int | None) -> None:
-    logger.info("Moving to %s. %s", BEST_MODEL, f"{step}: {done} of {total}" if total else step)
+    logger.info("Moving to %s. %s", DEFAULT_MODEL, f"{step}: {done} of {total}" if total else step)
 
 
 def _name(unmovable: Unmovable) -> None:

@@ -38,7 +38,7 @@ def calibrate(
     seed: Seed = 0,
 ) -> None:
     """Refit a model's rates on your own photos or gallery, and check them."""
-    from faceodds.engine.models import BEST_MODEL, read_model
+    from faceodds.engine.models import DEFAULT_MODEL, read_model
     from faceodds.modelling.calibrate import calibrate_on_gallery, calibrate_on_photos
 
     settings = load_settings(
@@ -46,7 +46,7 @@ def calibrate(
     )
     with photo_job(settings, face, cache_dir, cache) as job:
         if photos and not gallery:
-            source = read_model(settings.model or BEST_MODEL)
+            source = read_model(settings.model or DEFAULT_MODEL)
             check = calibrate_on_photos(source, photos, output, job, seed, replace=replace)
         elif gallery and not photos:
             check = calibrate_on_gallery(

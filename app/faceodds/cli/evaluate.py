@@ -45,14 +45,14 @@ def evaluate(
     seed: Seed = 0,
 ) -> None:
     """Measure a model's errors on your own labelled photos."""
-    from faceodds.engine.models import BEST_MODEL, read_model
+    from faceodds.engine.models import DEFAULT_MODEL, read_model
     from faceodds.modelling import report_files
     from faceodds.modelling.evaluate import Protocol, evaluate_model, measures_asked
     from faceodds.modelling.report_tables import summary_of, tables_of, verdict_on
     from faceodds.process.commands import python_command
 
     settings = load_settings(model=model, weights_dir=weights_dir)
-    source = read_model(settings.model or BEST_MODEL)
+    source = read_model(settings.model or DEFAULT_MODEL)
     protocol = Protocol(
         measures_asked(source.model, measure or [DEFAULT_MEASURE]),
         enroll,

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 Command = Callable[..., None]
 
+MODEL_HELP = "mbf, sface, builtin, or a folder from `faceodds train`."
+
 DataDir = Annotated[
     Path | None,
     typer.Option(help="Where the store and the key live.", show_default="~/.local/share/faceodds"),
@@ -25,7 +27,7 @@ DatabaseUrl = Annotated[
 WeightsDir = Annotated[
     Path | None,
     typer.Option(
-        help="A folder with the YuNet and SFace files.",
+        help="A folder with the model's weights.",
         show_default="the data directory's copy, else download them",
     ),
 ]

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from faceodds.cli.options import MODEL_HELP
 from faceodds.cli.text import print_table, warn
 from faceodds.defaults import NamedFace
 from faceodds.faces.encoders.registry import DEFAULT_ENCODER
@@ -29,7 +31,7 @@ CacheDir = Annotated[
 Cache = Annotated[bool, typer.Option(help="Keep the faces' embeddings on disk.")]
 ModelOption = Annotated[
     str | None,
-    typer.Option(help="sface, builtin or a model's folder.", show_default=DEFAULT_ENCODER),
+    typer.Option(help=MODEL_HELP, show_default=DEFAULT_ENCODER),
 ]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed draws the same galleries.")]
 Replace = Annotated[bool, typer.Option("--replace", help="Write over an older model.")]
@@ -46,7 +48,7 @@ def photo_job(
 
     folder = (cache_dir or default_cache_dir()) if cache else None
     with progress_display() as show:
-        yield PhotoJob(weights_folder(settings), folder, face, show, warn)
+        yield PhotoJob(partial(weights_folder, settings), folder, face, show, warn)
 
 
 def print_tables(tables: Iterable["Table"]) -> None:

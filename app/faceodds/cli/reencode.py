@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from faceodds.cli.options import DatabaseUrl, DataDir, WeightsDir, load_settings
+from faceodds.cli.options import MODEL_HELP, DatabaseUrl, DataDir, WeightsDir, load_settings
 from faceodds.cli.store_options import (
     DropUnmovable,
     existing_store,
@@ -14,7 +14,7 @@ from faceodds.cli.store_options import (
 
 
 def reencode(
-    model: Annotated[str, typer.Option(help="sface, builtin, or a folder from `faceodds train`.")],
+    model: Annotated[str, typer.Option(help=MODEL_HELP)],
     drop_unmovable: DropUnmovable = False,
     data_dir: DataDir = None,
     weights_dir: WeightsDir = None,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from faceodds.cli.options import DatabaseUrl, DataDir, WeightsDir, load_settings
+from faceodds.cli.options import MODEL_HELP, DatabaseUrl, DataDir, WeightsDir, load_settings
 from faceodds.defaults import (
     DEFAULT_HOST,
     DEFAULT_PORT,
@@ -24,8 +24,8 @@ def serve(
     model: Annotated[
         str | None,
         Option(
-            help="sface, builtin, or a folder from `faceodds train`.",
-            show_default="the store's own, else sface, else builtin",
+            help=MODEL_HELP,
+            show_default="the store's own, else the strongest whose weights can be had",
         ),
     ] = None,
     weights_dir: WeightsDir = None,
@@ -34,7 +34,7 @@ def serve(
         int | None, Option(help="Processes. They share out the cores.", show_default="1")
     ] = None,
     full_precision: Annotated[
-        bool | None, Option("--full-precision", help="Run sface in f32, which is slower.")
+        bool | None, Option("--full-precision", help="Run the networks in f32, which is slower.")
     ] = None,
     queue_size: Annotated[
         int | None,

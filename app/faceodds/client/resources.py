@@ -181,5 +181,5 @@ class Weights(Connected[Manner]):
 
     @call
     def add(self, content: bytes) -> Plan[WeightsFiles]:
-        """One of the files that `list` names. The service uses it from its next start."""
+        """One of the files that `list` names. The data directory keeps it."""
         return self._service.ask(WeightsFiles, "POST", path_of("weights"), content, repeatable=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from faceodds.defaults import FALLBACK_COST
 from faceodds.engine.kept_weights import lacking_weights
-from faceodds.engine.models import BEST_MODEL, FALLBACK_MODEL, ModelSource
+from faceodds.engine.models import DEFAULT_MODEL, FALLBACK_MODEL, ModelSource
 from faceodds.process.commands import store_command
 from faceodds.settings import Settings
 from faceodds.store.database import Database
@@ -36,7 +36,7 @@ class Fallback:
             moving = f"This store does not move by itself, as {reason}. To move it,"
         else:
             moving = "With them, the store moves at its next start if all its faces can. Or"
-        command = store_command(settings, "reencode", "--model", BEST_MODEL)
+        command = store_command(settings, "reencode", "--model", DEFAULT_MODEL)
         return f"{FALLBACK_COST} {weights} {moving} stop the service and run: `{command}`"
 
 
@@ -47,10 +47,15 @@ def fallback_of(settings: Settings, database: Database, source: ModelSource) -> 
 
 
 def hold_for_embedding(database: Database, source: ModelSource) -> None:
-    """Call before an embedding leaves. Its caller may keep it, and a move would void it."""
-    if source.reference == FALLBACK_MODEL and _choice_of(database) is ModelChoice.AUTOMATIC:
+    """Call before an embedding leaves. Its caller may keep it, and a move would void it.
+
+    A store changes its model by itself if it is on the fallback, or has had no face yet.
+    """
+    with database.read() as connection:
+        stored = read_state(connection)
+    if stored.model in (FALLBACK_MODEL, None) and stored.model_choice == ModelChoice.AUTOMATIC:
         with database.write() as write:
-            write.bind_encoder(FALLBACK_MODEL, source.model.encoder_fingerprint)
+            write.bind_encoder(source.reference, source.model.encoder_fingerprint)
             write.state.model_choice = ModelChoice.EMBEDDING_GIVEN
 
 

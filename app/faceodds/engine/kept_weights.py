@@ -3,28 +3,38 @@
 from contextlib import suppress
 from pathlib import Path
 
-from faceodds.faces.encoders.registry import DEFAULT_ENCODER, ENCODERS
+from faceodds.faces.encoders.registry import DEFAULT_ENCODER, weights_of
 from faceodds.faces.runtime.weights import Weights, read_weights
 from faceodds.process.files import atomic_write
 from faceodds.settings import Settings
 
 
 def lacking_weights(settings: Settings, encoder: str = DEFAULT_ENCODER) -> list[Weights]:
-    files = ENCODERS[encoder].weights if encoder in ENCODERS else ()
-    return [weights for weights in files if not weights.is_in(settings.kept_weights)]
+    return [weights for weights in weights_of(encoder) if not weights.is_in(settings.kept_weights)]
 
 
 def weights_folder(settings: Settings, encoder: str = DEFAULT_ENCODER) -> Path | None:
-    """The folder that was named, else the kept copy if it is whole. None stands for the hub."""
-    if settings.weights_dir or lacking_weights(settings, encoder):
-        return settings.weights_dir
-    return settings.kept_weights
+    """The kept copy if it is whole, else the folder that was named. None stands for the hub."""
+    return settings.weights_dir if lacking_weights(settings, encoder) else settings.kept_weights
+
+
+def is_handed_over(settings: Settings, encoder: str) -> bool:
+    """Whether the files that only the user can fetch are here.
+
+    By their names, so that a damaged file is reported and not passed over for a weaker model.
+    """
+    folders = [folder for folder in (settings.weights_dir, settings.kept_weights) if folder]
+    return all(
+        weights.is_on_hub or any(weights.is_named_in(folder) for folder in folders)
+        for weights in weights_of(encoder)
+    )
 
 
 def obtain_weights(settings: Settings, encoder: str = DEFAULT_ENCODER) -> Path | None:
     """As `weights_folder`, after keeping what was lacking. It raises if a file cannot be had."""
     for weights in lacking_weights(settings, encoder):
-        content = read_weights(weights, settings.weights_dir)
+        otherwise = None if weights.is_on_hub else settings.kept_weights
+        content = read_weights(weights, settings.weights_dir or otherwise)
         with suppress(OSError):  # A replica may have no data directory to write to.
             keep_weights(settings, weights, content)
     return weights_folder(settings, encoder)

@@ -3,11 +3,12 @@
 import logging
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 
-from faceodds.engine.kept_weights import obtain_weights
+from faceodds.engine.kept_weights import is_handed_over, obtain_weights
 from faceodds.errors import SetupError
-from faceodds.faces.encoders.registry import DEFAULT_ENCODER, load_pipeline
+from faceodds.faces.encoders.registry import DEFAULT_ENCODER, ENCODERS, load_pipeline
 from faceodds.faces.pipeline import Pipeline
 from faceodds.process.commands import python_command
 from faceodds.settings import Settings
@@ -19,7 +20,8 @@ from faceodds.store.write import Write
 from faceodds_model.errors import ModelError
 from faceodds_model.model import CARD_FILE, NETWORK_FILE, SHIPPED_MODELS, Model, shipped_folder
 
-BEST_MODEL, FALLBACK_MODEL = DEFAULT_ENCODER, "builtin"
+DEFAULT_MODEL, FALLBACK_MODEL = DEFAULT_ENCODER, "builtin"
+BY_STRENGTH = [name for name in ENCODERS if name in SHIPPED_MODELS]
 
 logger = logging.getLogger(__name__)
 
@@ -74,6 +76,13 @@ def pipeline_for(
             f"but the one at hand is {pipeline.fingerprint}. Train it again.",
         )
     return pipeline
+
+
+def stronger_models(source: ModelSource) -> list[str]:
+    """The shipped ones above the default and this one. A user's own model is their best choice."""
+    if source.reference not in SHIPPED_MODELS:
+        return []
+    return list(takewhile(lambda name: name not in (source.reference, DEFAULT_MODEL), BY_STRENGTH))
 
 
 def choose_model(settings: Settings, database: Database, wanted: str | None = None) -> ModelSource:
@@ -156,12 +165,13 @@ def _check_may_run(database: Database, write: Write, source: ModelSource) -> Non
 
 
 def _best_available(settings: Settings) -> str:
+    best = next(name for name in BY_STRENGTH if is_handed_over(settings, name))
     try:
-        obtain_weights(settings, BEST_MODEL)
+        obtain_weights(settings, best)
     except SetupError as error:
-        # Whoever names a folder means sface, and would not want a typo to cost them its accuracy.
-        if settings.weights_dir is not None:
+        # Whoever hands weights over would not want a slip to cost them their model's accuracy.
+        if settings.weights_dir is not None or best != DEFAULT_MODEL:
             raise
         logger.warning("%s", error.detail)
         return FALLBACK_MODEL
-    return BEST_MODEL
+    return best

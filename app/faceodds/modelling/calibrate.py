@@ -48,7 +48,7 @@ def calibrate_on_photos(
     source: ModelSource, photos: Path, output: Path, job: PhotoJob, seed: int, *, replace: bool
 ) -> Check:
     listed = read_labelled_photos(photos)
-    pipeline = pipeline_for(source, job.weights_dir, job.threads)
+    pipeline = pipeline_for(source, job.weights_dir_for(source.model.encoder), job.threads)
     prepare_destination(output, replace=replace)
     sample = sample_photos(listed.photos, MOST_FACES, seed)
     embeddings = encode(sample, job.extraction(pipeline), job.on_progress)

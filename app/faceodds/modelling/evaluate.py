@@ -97,7 +97,7 @@ def evaluate_model(
     listed = read_labelled_photos(folder)
     pairs = read_pairs(pairs_file, listed.photos) if pairs_file else []
     _check_columns(listed.photos, protocol.group_by)
-    pipeline = pipeline_for(source, job.weights_dir, job.threads)
+    pipeline = pipeline_for(source, job.weights_dir_for(source.model.encoder), job.threads)
     before_encoding()
     model, photos, extraction = source.model, listed.photos, job.extraction(pipeline)
     tested = set(sample_photos(photos, protocol.max_photos, protocol.seed))

@@ -18,7 +18,7 @@ _MOST_NOTED = 10
 class PhotoJob:
     """How photos are to be encoded, and where progress and notes for the user go."""
 
-    weights_dir: Path | None
+    weights_dir_for: Callable[[str], Path | None]  # of an encoder
     cache_dir: Path | None
     face: NamedFace
     on_progress: OnProgress

@@ -42,7 +42,7 @@ def train(
     with training_errors():  # Too few is known before any is encoded.
         check_enough_people(sum(len(album) > 1 for album in albums_of(listed.photos).values()))
     pipeline = load_pipeline(
-        encoder, weights_dir=job.weights_dir, network=network, threads=job.threads
+        encoder, weights_dir=job.weights_dir_for(encoder), network=network, threads=job.threads
     )
     prepare_destination(output, replace=replace)
     gathered = build_training_set(

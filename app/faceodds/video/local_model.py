@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from faceodds.engine.kept_weights import weights_folder
-from faceodds.engine.models import BEST_MODEL, FALLBACK_MODEL, pipeline_for, read_model
+from faceodds.engine.kept_weights import is_handed_over, weights_folder
+from faceodds.engine.models import DEFAULT_MODEL, FALLBACK_MODEL, pipeline_for, read_model
 from faceodds.errors import SetupError
 from faceodds.faces.pipeline import Pipeline
 from faceodds.settings import Settings
@@ -15,8 +15,9 @@ def load_local_model(
 ) -> tuple[Model, Pipeline]:
     """The shipped model of the service's encoder, whose weights are likeliest to be at hand."""
     encoder = service_encoder.rpartition("-")[0]
+    can_be_had = encoder in SHIPPED_MODELS and is_handed_over(settings, encoder)
     try:
-        return _load(settings, encoder if encoder in SHIPPED_MODELS else BEST_MODEL)
+        return _load(settings, encoder if can_be_had else DEFAULT_MODEL)
     except SetupError as error:
         if settings.weights_dir is not None:
             raise

@@ -15,6 +15,7 @@ from faceodds_model.evaluation.rates import Share
 from faceodds_model.model import Model
 from faceodds_model.normalisation import z_scores
 from faceodds_model.training.rounds import spread_over_people
+from faceodds_model.traits import TraitTerms
 
 # A rate that is exactly right is measured too high half of the time.
 TOLERANCE = 2.0
@@ -72,6 +73,22 @@ def widened(model: Model, factors: Mapping[str, float]) -> Model:
     calibration = {
         name: replace(one, log_rate=Curve(one.log_rate.x * factors.get(name, 1), one.log_rate.y))
         for name, one in model.calibration.items()
+    }
+    return replace(model, calibration=calibration)
+
+
+def with_heavier_traits(model: Model, factors: Mapping[str, float]) -> Model:
+    """What two faces share by each named trait counts so many times as much against a match."""
+    by_column = np.ones(model.layout.width)
+    for trait, factor in factors.items():
+        by_column[model.layout.trait_columns[trait]] = factor
+
+    def heavier(terms: TraitTerms) -> TraitTerms:
+        weights = by_column[terms.columns]
+        return replace(terms, means=terms.means * weights, variances=terms.variances * weights)
+
+    calibration = {
+        name: replace(one, traits=heavier(one.traits)) for name, one in model.calibration.items()
     }
     return replace(model, calibration=calibration)
 

@@ -70,7 +70,7 @@ class Population:
     """Faces that share one trait: altered copies of photos, or `real` look-alikes.
 
     The trait's detector tells the `exemplars` from the `control`. By default those are these
-    faces, and ordinary ones.
+    faces, and ordinary ones. An `unnameable` population is set back even if it seems separable.
     """
 
     name: str
@@ -78,3 +78,4 @@ class Population:
     real: bool = False
     exemplars: Samples | None = None
     control: Samples | None = None
+    unnameable: bool = False

@@ -15,7 +15,8 @@ class Settings:
     preset: "paper" keeps to Mahamud and Hebert's own choices for the projection measures.
     held_out: the share of people kept aside for calibration.
     components: the most principal components kept before discriminant analysis.
-    discriminants: the most discriminant features kept after it.
+    discriminants: the most discriminant features kept after it. By default that is all of them,
+        since a network spreads identity over its whole embedding.
     ridge: added to the within-person scatter, as a multiple of its mean eigenvalue.
     directions: how many projections are sampled.
     terms: K, the number of projections or components in each of Mahamud and Hebert's measures.
@@ -25,7 +26,7 @@ class Settings:
     seed: int = 0
     held_out: float = 0.33
     components: int = 400
-    discriminants: int = 200
+    discriminants: int = 400
     ridge: float | None = None
     directions: int = 1000
     terms: int = 100

@@ -71,7 +71,8 @@ class TraitRegression:
         terms = known + fitted.take(np.flatnonzero(means + variances))
         for (population, faces), its_z in zip(self._populations.items(), z[1:], strict=True):
             column = self._layout.trait_columns.get(population.name)
-            if column and column not in known.columns and _inseparable(faces, its_z):
+            is_set_back = population.unnameable or _inseparable(faces, its_z)
+            if column and column not in known.columns and is_set_back:
                 terms += _setback(column, faces)
         return terms
 

@@ -37,6 +37,7 @@ export async function modelView({ session, signal }) {
     model.notice && (await upgrade(session, signal)),
     notice("neutral", h("b", null, "There is no liveness check. "), "A printed photo or a screen matches as the person does, so never let a match alone unlock anything."),
     h("div.columns", null, facts("In use", about), facts("Licences", Object.entries(model.licences))),
+    !model.notice && session.ownsService && (await weightsCard(session, signal)),
     h("section.card.prose", { "aria-label": "Model card" }, model.card ? markdown(model.card) : h("p", null, "This model came without a card.")),
     h("div.measures", null, facts("Measures", measures)),
   ];
