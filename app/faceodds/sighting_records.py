@@ -76,6 +76,12 @@ class Edit(Record):
     edit_id: str = Field(examples=[EXAMPLE_EDIT_ID])
     """For undoing it."""
     action: EditAction
+    group_id: str | None = Field(examples=[EXAMPLE_GROUP_ID])
+    """The group that it changed; after a split, the new one. Null if that has been erased."""
+    person: str | None = Field(examples=["Ada Lovelace"])
+    """That group's name now. Null if it has none."""
+    size: int = Field(examples=[48])
+    """That group's size now."""
     created_at: datetime
 
 

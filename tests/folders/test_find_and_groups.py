@@ -38,7 +38,9 @@ def test_groups_are_named_corrected_and_erased(run, client, party, portraits):
     assert run("groups", "reject", group, "0.pgm").status == 3
     assert run("groups", "reject", group, "1/0.pgm").status == 0
     assert sizes() == [("3", ""), ("2", "'=Ada")]
-    assert run("groups", "undo").status == 0
+    (undone,) = rows_of(run("groups", "undo", "--csv"))
+    assert (undone["action"], undone["group_id"], undone["size"]) == ("reject", group, "2")
+    assert [(edit.person, edit.size) for edit in client.edits.list()] == [("=Ada", 3)]
     (apart,) = rows_of(run("groups", "split", group, found[0]["sighting_id"], "--csv"))
     assert len(rows_of(run("groups", "show", apart["group_id"], "--csv"))) == 1
     assert run("groups", "merge", apart["group_id"], "--into", group).status == 0
@@ -49,7 +51,8 @@ def test_groups_are_named_corrected_and_erased(run, client, party, portraits):
     assert len(sizes()) == 2
     assert "Erased 3 sightings" in run("find", portraits[1][3], "--erase", "--yes").err
     assert run("find", portraits[1][3]).status == 1
-    assert run("groups", "erase", group, "--yes").status == 0
+    assert json.loads(run("groups", "erase", group, "--yes", "--json").out) == {"erased": 3}
+    assert {(edit.person, edit.size) for edit in client.edits.list()} == {(None, 0)}
     assert client.galleries.get(client.gallery).sightings == 0
 
 
@@ -60,7 +63,7 @@ def test_copies_come_only_from_the_folder_and_go_only_into_the_target(
     (party / "link.pgm").symlink_to(secret)
     for source in (str(secret), f"{party}/../private/secret.pgm", f"{party}/link.pgm"):
         client.sightings.add(source, portraits[0][0])
-    assert run("groups", "update").status == 0
+    assert rows_of(run("groups", "update", "--csv"))[0]["grouped"] == "3"
     ada, other = client.groups.list()
     client.groups.name(ada.group_id, "../../CON")
     target = folder_of("sorted", {f"unknown {other.group_id[:8]}/1.pgm": b"mine"})

@@ -24,17 +24,15 @@ from faceodds.errors import NotFoundError
 
 if TYPE_CHECKING:
     from faceodds import Client
-    from faceodds.sighting_records import EditedGroup, Group
+    from faceodds.records import Record
+    from faceodds.sighting_records import Edit, EditedGroup, Group
 
 GroupId = Annotated[str, typer.Argument(help="As `faceodds groups` lists it.")]
 Members = Annotated[
     list[str], typer.Argument(help="Each is a sighting's id, or its source, or the end of that.")
 ]
 
-_EDIT_COLUMNS = (
-    *("edit_id", "action", "group_id", "size", "person"),
-    *("faces_enrolled", "faces_deleted"),
-)
+_EDIT_COLUMNS = ("edit_id", "action", "group_id", "size", "person")
 
 
 class _ListingByDefault(TyperGroup):
@@ -162,54 +160,73 @@ def reject(
 def undo(
     client: "Client",
     edit: Annotated[str | None, typer.Argument(help="Its id.", show_default="the latest")] = None,
+    as_json: Json = False,
+    as_csv: Csv = False,
 ) -> None:
     """Undo a naming, a merge, a split or a rejection."""
-    latest = next(client.edits.list(), None)
-    if latest is None:
+    check_one_format(as_json, as_csv)
+    meant = next((one for one in client.edits.list() if edit in (None, one.edit_id)), None)
+    if meant is None:
+        if edit:
+            raise NotFoundError("unknown_edit", f"`faceodds groups edits` lists no {edit}.")
         warn("There is nothing to undo.")
         raise typer.Exit(exit_codes.NO)
-    client.edits.undo(edit or latest.edit_id)
-    say(f"Undid the edit {edit}." if edit else f"Undid the latest edit ({latest.action}).")
+    client.edits.undo(meant.edit_id)
+    if not _print_if_asked(meant, _EDIT_COLUMNS, as_json, as_csv):
+        group = f"the group {meant.group_id}" if meant.group_id else "an erased group"
+        say(f"Undid `{meant.action}` on {group}, which had {_contents(meant)}.")
 
 
 @groups.command()
 @in_gallery
 def edits(client: "Client", as_json: Json = False, as_csv: Csv = False) -> None:
     """List the edits that can be undone, newest first."""
-    print_records(client.edits.list(), ("edit_id", "action", "created_at"), as_json, as_csv)
+    print_records(client.edits.list(), (*_EDIT_COLUMNS, "created_at"), as_json, as_csv)
 
 
 @groups.command()
 @in_gallery
-def update(client: "Client") -> None:
+def update(client: "Client", as_json: Json = False, as_csv: Csv = False) -> None:
     """Group the sightings that are in no group, and name those of people enrolled since."""
     from faceodds.cli.progress import progress_display
 
+    check_one_format(as_json, as_csv)
     with progress_display() as progress:
-        group_sightings(client, progress)
+        done = group_sightings(client, progress)
+    _print_if_asked(done, ("grouping_id", "grouped", "new_groups"), as_json, as_csv)
 
 
 @groups.command()
 @in_gallery
-def erase(client: "Client", group: GroupId, yes: Yes = False) -> None:
+def erase(
+    client: "Client", group: GroupId, yes: Yes = False, as_json: Json = False, as_csv: Csv = False
+) -> None:
     """Erase a group's sightings, for good. The files, and faces enrolled from it, stay."""
+    check_one_format(as_json, as_csv)
     found = client.groups.get(group)
     if not yes:
-        what = f"{counted(found.size, 'sighting')} of {found.person or 'somebody unknown'}"
-        typer.confirm(printable(f"Erase {what}?"), abort=True, err=True)
-    say(f"Erased {counted(client.sightings.erase(group_id=group).erased, 'sighting')}.")
+        typer.confirm(printable(f"Erase {_contents(found)}?"), abort=True, err=True)
+    erasure = client.sightings.erase(group_id=group)
+    if not _print_if_asked(erasure, ("erased",), as_json, as_csv):
+        say(f"Erased {counted(erasure.erased, 'sighting')}.")
+
+
+def _print_if_asked(record: "Record", columns: Sequence[str], as_json: bool, as_csv: bool) -> bool:
+    if as_json:
+        print_json(record.model_dump(mode="json"))
+    elif as_csv:
+        print_records([record], columns, as_json, as_csv)
+    return as_json or as_csv
+
+
+def _contents(group: "Group | Edit") -> str:
+    return f"{counted(group.size, 'sighting')} of {group.person or 'somebody unknown'}"
 
 
 def _report(edit: "EditedGroup", as_json: bool, as_csv: bool) -> None:
-    group = edit.group
-    if as_json:
-        print_json(edit.model_dump(mode="json"))
-    elif as_csv:
-        fields = vars(edit) | vars(group)
-        print_csv(_EDIT_COLUMNS, [[fields[column] for column in _EDIT_COLUMNS]])
-    else:
-        whom = group.person or "somebody unknown"
-        say(f"The group {group.group_id} has {counted(group.size, 'sighting')} of {whom}.")
+    columns = (*_EDIT_COLUMNS, "faces_enrolled", "faces_deleted")
+    if not _print_if_asked(edit, columns, as_json, as_csv):
+        say(f"The group {edit.group_id} has {_contents(edit)}.")
         for verb, faces in (("Enrolled", edit.faces_enrolled), ("Deleted", edit.faces_deleted)):
             if faces:
                 say(f"{verb} {counted(faces, 'face')}.")

@@ -5,12 +5,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field
 from uuid import uuid4
 
-from sqlalchemy import Connection, delete, exists, insert, select, update
+from sqlalchemy import Connection, delete, exists, func, insert, select, update
 
 from faceodds.errors import ConflictError, NotFoundError
 from faceodds.limits import MAX_EDITS_KEPT
 from faceodds.records import Page, Paging
 from faceodds.sighting_records import Edit, EditAction
+from faceodds.store.contents import LABEL
 from faceodds.store.faces import add_faces, check_room_for_faces, delete_faces
 from faceodds.store.groups import groups_of_people
 from faceodds.store.people import delete_person, read_person
@@ -22,7 +23,16 @@ from faceodds.store.sightings import add_rejections, copy_rejections, in_chunks,
 from faceodds.store.tables import edits, faces, groups, people, rejections, sightings
 from faceodds.store.write import Write
 
-_EDITS = select(edits.c.id, edits.c.uuid.label("edit_id"), edits.c.action, edits.c.created_at)
+_EDITS = (
+    select(
+        *(edits.c.id, edits.c.uuid.label("edit_id"), edits.c.action, edits.c.created_at),
+        groups.c.uuid.label("group_id"),
+        LABEL.label("person"),
+        func.coalesce(groups.c.size, 0).label("size"),
+    )
+    .outerjoin_from(edits, groups, groups.c.id == edits.c.group_id)
+    .outerjoin(people, people.c.id == groups.c.person_id)
+)
 
 
 @dataclass
@@ -114,7 +124,14 @@ class Editor:
             self.write.audit("delete_face", self.gallery.name, person_uuid, face_uuid)
 
     def finish(self, action: EditAction, group: GroupRecord) -> Edit:
-        edit = Edit(edit_id=str(uuid4()), action=action, created_at=self.write.now)
+        edit = Edit(
+            edit_id=str(uuid4()),
+            action=action,
+            group_id=group.uuid,
+            person=group.person,
+            size=group.size,
+            created_at=self.write.now,
+        )
         row = {"id": self._id, "uuid": edit.edit_id, "action": action, "undo": asdict(self.undo)}
         row |= {"gallery_id": self.gallery.id, "group_id": group.id, "created_at": edit.created_at}
         self._connection.execute(insert(edits), row)
