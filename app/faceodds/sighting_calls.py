@@ -109,6 +109,8 @@ class GroupMerge(Call):
     """The group to take in."""
     sighting_ids: SightingIds | None = Field(default=None, examples=[None])
     """In place of `group_id`: sightings to take in, from any group or none."""
+    force: bool = False
+    """Merge the groups even if they are clearly different people."""
 
     @model_validator(mode="after")
     def _takes_one_thing(self) -> Self:

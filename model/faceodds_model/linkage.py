@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from faceodds_model.decision import RATE_PER_PERSON, Cohort, is_match
+from faceodds_model.decision import RATE_PER_PERSON, RATE_PER_SEARCH, Cohort, is_match
 from faceodds_model.model import Model
 from faceodds_model.normalisation import cohort_moments, comparison_rates
 from faceodds_model.vectors import Doubles, Flags, Floats, Integers, Singles, lengths
@@ -37,7 +37,7 @@ class Linkage:
     joining any stranger in it.
     """
 
-    def __init__(self, cohort: Cohort, faces: int, max_rate: float) -> None:
+    def __init__(self, cohort: Cohort, faces: int, max_rate: float = RATE_PER_SEARCH) -> None:
         self._model: Model = cohort.model
         self._calibration = self._model.calibration[MEASURE]
         self._cohort = cohort.distinct
@@ -84,14 +84,27 @@ class Linkage:
         # A search's rate is shared among the clusters by size, so that it holds for them all.
         limits = np.minimum(self._rate_per_face * sizes[1], RATE_PER_PERSON)
         is_no_stranger = comparison_rates(self._calibration, scores) <= limits
-        a, b = self.vectors(smaller), self.vectors(larger)
-        within = (sizes * [np.vecdot(a, a), np.vecdot(b, b)] - 1) / np.maximum(sizes - 1, 1)
-        is_one_crowd = np.vecdot(a, b) >= LEAST_COHESION * within.min(axis=0)
-        return np.asarray(is_no_stranger & (is_one_crowd | (sizes[0] == 1)))
+        return np.asarray(is_no_stranger & self._cohere(smaller, larger, sizes))
+
+    def show_two_people(self, first: Floats, second: Floats) -> bool:
+        """Whether two samples of templates, each of one person, are plainly not of the same."""
+        if not (len(first) and len(second)):
+            return False
+        samples = sorted((first, second), key=len)
+        a, b = (self.centroids_of(one).mean(axis=0, keepdims=True) for one in samples)
+        sizes = np.array([[len(one)] for one in samples])
+        return not (self.could_be_one(a, b) & self._cohere(a, b, sizes)).item()
 
     def could_be_one(self, a: Singles, b: Singles) -> Flags:
-        """Whether each two faces would match if no others were compared."""
+        """Whether each two would match if no others were compared."""
         return is_match(comparison_rates(self._calibration, self.scores(a, b)))
 
     def log_ratios(self, scores: Doubles) -> Doubles:
         return self._calibration.log_ratio(scores)
+
+    def _cohere(self, smaller: Singles, larger: Singles, sizes: Integers) -> Flags:
+        a, b = self.vectors(smaller), self.vectors(larger)
+        within = (sizes * [np.vecdot(a, a), np.vecdot(b, b)] - 1) / np.maximum(sizes - 1, 1)
+        return np.asarray(
+            (np.vecdot(a, b) >= LEAST_COHESION * within.min(axis=0)) | (sizes[0] == 1)
+        )

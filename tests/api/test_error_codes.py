@@ -113,8 +113,10 @@ class Scene:
         self.schemas = body_of(http.get("/openapi.json"))["components"]["schemas"]
 
     def _add_groups(self, collection, portraits):
-        """Two strangers with a named group each, the first of which has been edited twice."""
-        edits = []
+        """Three strangers with a group each. The last two are named, so were edited twice."""
+        (seen,) = collection.add(portraits[1][:1])
+        made = collection.post("groups", sighting_ids=[seen["sighting_id"]])
+        self.unnamed_group, edits = made["group"]["group_id"], []
         for number in (3, 2):
             (seen,) = collection.add(portraits[number][:1])
             edits.append(collection.post("groups", sighting_ids=[seen["sighting_id"]]))
@@ -155,6 +157,8 @@ class Scene:
             "name_group": ["person" if code == "unknown_person" else "person_id"],
             "merge_groups": ["group_id" if code == "unknown_sighting" else "sighting_ids"],
         }.get(name, ())
+        if name == "merge_groups" and code == "not_this_person":
+            body["group_id"] = self.unnamed_group
         if (name, code) == ("name_group", "unknown_person"):
             body["person_id"] = "none"
         return {field: value for field, value in body.items() if field not in unwanted}

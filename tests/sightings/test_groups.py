@@ -138,7 +138,9 @@ def test_a_merge_keeps_the_name_and_what_was_ruled_out(collection, people):
     collection.post(f"{merged}/reject", sighting_ids=ids_of(collection, bob[3]))
     collection.post(f"{merged}/name", person="Bob")
     before = state_of(collection)
-    done = collection.post(f"{kept}/merge", group_id=merged.removeprefix("groups/"))
+    slip = collection.request("POST", f"{kept}/merge", {"group_id": merged[7:]})
+    assert problem_of(slip) == (409, "not_this_person")
+    done = collection.post(f"{kept}/merge", group_id=merged[7:], force=True)
     collection.group()
     assert collection.sources_by("person")["Bob"] == sources(ada[:4], bob[:3])
     assert problem_of(collection.request("GET", merged)) == (404, "unknown_group")
@@ -202,7 +204,8 @@ def test_deleting_a_second_label_erases_no_unnamed_sighting(collection, people):
 def test_undoing_a_merge_takes_along_whoever_came_for_the_name(collection, people):
     ada, bob = people
     bobs = collection.post(f"{path_of(collection, bob[0])}/name", person="Bob")["group"]
-    wrong = collection.post(f"{path_of(collection, ada[0])}/merge", group_id=bobs["group_id"])
+    merge = f"{path_of(collection, ada[0])}/merge"
+    wrong = collection.post(merge, group_id=bobs["group_id"], force=True)
     collection.add(bob[4:6])
     undo(collection, wrong)
     assert collection.sources_by("person") == {"Bob": sources(bob[:6]), None: sources(ada[:4])}

@@ -127,12 +127,15 @@ def merge(
     client: "Client",
     group: GroupId,
     into: Annotated[str, typer.Option(help="The group that stays.")],
+    force: Annotated[
+        bool, typer.Option("--force", help="Merge them even if they are clearly two people.")
+    ] = False,
     as_json: Json = False,
     as_csv: Csv = False,
 ) -> None:
     """Move GROUP's sightings to another group."""
     check_one_format(as_json, as_csv)
-    _report(client.groups.merge(group, into=into), as_json, as_csv)
+    _report(client.groups.merge(group, into=into, force=force), as_json, as_csv)
 
 
 @groups.command()

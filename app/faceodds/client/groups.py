@@ -77,8 +77,8 @@ class Groups(InGallery[Manner]):
         return self._service.ask(EditedGroup, "DELETE", self._path("groups", group_id, "name"))
 
     @call
-    def merge(self, group_id: str, *, into: str) -> Plan[EditedGroup]:
-        return self._edit({"group_id": group_id}, into, "merge")
+    def merge(self, group_id: str, *, into: str, force: bool = False) -> Plan[EditedGroup]:
+        return self._edit({"group_id": group_id, "force": force}, into, "merge")
 
     @call
     def add(self, group_id: str, sighting_ids: Iterable[str]) -> Plan[EditedGroup]:

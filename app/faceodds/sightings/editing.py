@@ -14,6 +14,7 @@ from faceodds.results import Candidate
 from faceodds.sighting_calls import GroupMerge, Naming
 from faceodds.sighting_records import EditAction, EditedGroup
 from faceodds.sightings.exemplars import FACES_PER_PERSON, good_rows
+from faceodds.sightings.rivals import FACES_PER_SAMPLE
 from faceodds.store import sighting_lists
 from faceodds.store.edits import Editor, undo_edit
 from faceodds.store.embeddings import pack, templates_of
@@ -24,9 +25,12 @@ from faceodds.store.sighting_faces import faces_to_enroll, group_faces
 from faceodds.store.sighting_lists import Chosen, GroupRecord
 from faceodds.store.sightings import add_groups
 from faceodds_model.decision import is_someone_else
+from faceodds_model.vectors import Floats
 
 # How many of a group's faces are looked at for those to enroll.
 _FACES_CONSIDERED = 200
+_NOT_THIS_LABEL = "The group is clearly not the person enrolled under this label. Check the label"
+_NOT_ONE_PERSON = "The two groups are clearly different people. Check which you meant"
 
 
 def name_group(gallery: OpenGallery, group_id: str, call: Naming) -> EditedGroup:
@@ -35,8 +39,8 @@ def name_group(gallery: OpenGallery, group_id: str, call: Naming) -> EditedGroup
         group, person = _group(editor, group_id), _person(editor, call)
         members = group_faces(connection, model, group.id, _FACES_CONSIDERED)
         theirs = faces_of(connection, person)
-        if len(members) and not call.force and group.person_id != person.id:
-            _check_belongs(gallery, members, theirs)
+        if not call.force and group.person_id != person.id:
+            _check_belongs(gallery, members, templates_of(model, theirs), _NOT_THIS_LABEL)
         if group.person_id != person.id:
             editor.withdraw(_members(editor, group), but_from=person.id)
         editor.rename(group.id, group.person_id, person.id)
@@ -65,6 +69,8 @@ def merge_into_group(gallery: OpenGallery, group_id: str, call: GroupMerge) -> E
         else:
             merged = _group(editor, call.group_id)
             _check_may_merge(kept, merged)
+            if not call.force:
+                _check_alike(gallery, editor, kept, merged)
             if merged.person_id and not kept.person_id:
                 editor.rename(kept.id, None, merged.person_id)
             editor.inherit_rejections(merged, kept)
@@ -157,6 +163,16 @@ def _check_may_merge(kept: GroupRecord, merged: GroupRecord) -> None:
         )
 
 
+def _check_alike(
+    gallery: OpenGallery, editor: Editor, kept: GroupRecord, merged: GroupRecord
+) -> None:
+    ours, theirs = (
+        group_faces(editor.write.connection, gallery.model, one.id, FACES_PER_SAMPLE)
+        for one in (kept, merged)
+    )
+    _check_belongs(gallery, theirs, ours.templates, _NOT_ONE_PERSON)
+
+
 def _person(editor: Editor, call: Naming) -> PersonRecord:
     write, gallery = editor.write, editor.gallery
     if call.person is None:
@@ -168,15 +184,11 @@ def _person(editor: Editor, call: Naming) -> PersonRecord:
     return person
 
 
-def _check_belongs(gallery: OpenGallery, members: Faces, theirs: list[EnrolledFace]) -> None:
-    model = gallery.model
-    (typical,) = good_rows(model, members.templates, np.ones(len(members)), 1)
-    if is_someone_else(model, members.templates[typical], templates_of(model, theirs)):
-        raise ConflictError(
-            "not_this_person",
-            "The group is clearly not the person enrolled under this label. Check the label",
-            hint=Hint.FORCE,
-        )
+def _check_belongs(gallery: OpenGallery, members: Faces, theirs: Floats, cause: str) -> None:
+    if len(members):
+        (typical,) = good_rows(gallery.model, members.templates, np.ones(len(members)), 1)
+        if is_someone_else(gallery.model, members.templates[typical], theirs):
+            raise ConflictError("not_this_person", cause, hint=Hint.FORCE)
 
 
 def _to_enroll(

@@ -40,8 +40,8 @@ def group_sightings(run: Run) -> dict[str, int]:
     new_groups = np.count_nonzero(group_ids) - np.count_nonzero(seeds.is_group)
 
     unnamed = np.flatnonzero((leaders == np.arange(len(leaders))) & ~seeds.is_named)
-    recognition = Recognition(run, read_at, progress=_STORED)
-    for cluster in recognition.candidates(linkage, clustering.centroids, unnamed).tolist():
+    recognition = Recognition(run, linkage, read_at, progress=_STORED)
+    for cluster in recognition.candidates(clustering.centroids, unnamed).tolist():
         if group_ids[cluster]:
             recognition.try_group(int(group_ids[cluster]))
         else:

@@ -24,6 +24,7 @@ from faceodds.records import Role
 from faceodds.results import Box
 from faceodds.sighting_calls import SightingCall, TrackSightingCall
 from faceodds.sighting_records import AddedSightings
+from faceodds.sightings.rivals import Rivals
 from faceodds.store.faces import NewFace
 from faceodds.store.groups import group_for_person
 from faceodds.store.people import read_person
@@ -32,6 +33,7 @@ from faceodds.store.sighting_lists import sightings_of_photo
 from faceodds.store.sightings import NewSighting, add_sightings, grow_group
 from faceodds.store.write import Write
 from faceodds_model.linkage import near_copies
+from faceodds_model.vectors import Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +92,11 @@ def prepare_track(
         best = PhotoCall(image=call.images[answer.best_frame], is_crop=call.is_crop)
         crop = service.probes.pipeline.crop(*service.probes.find(best, call.face))
     face = NewFace(track.embedding, track.cues, answer.quality, crop, photo_hash)
-    seen = _Seen(face, answer.box, answer.match.person_id if answer.match else None, is_copy=False)
+    person_id = answer.match.person_id if answer.match else None
+    template = service.model.project(track.embedding[None], track.cues[None])[0]
+    if person_id and _has_rival(gallery, template, person_id):
+        person_id = None
+    seen = _Seen(face, answer.box, person_id, is_copy=False)
     return PendingPhoto(call.source, call.seen_at, photo_hash, [seen], first_frame_only=False)
 
 
@@ -138,12 +144,24 @@ def _recognise(
     # They have had their mirror images, and a probe with no face gets no second look.
     bare = [Probe.of_template(probes[place].template) for place in places]
     identified = zip(places, identify_probes(service, gallery, bare, Scoring(), 1), strict=True)
-    matches = [(place, face.match) for place, face in identified if face.match]
+    matches = [
+        (place, face.match)
+        for place, face in identified
+        if face.match and not _has_rival(gallery, probes[place].template, face.match.person_id)
+    ]
     claims: dict[str, int] = {}
     for place, match in sorted(matches, key=lambda one: -one[1].score):
         if claims.setdefault(match.person_id, originals[place]) == originals[place]:
             people[place] = match.person_id
     return people
+
+
+def _has_rival(gallery: OpenGallery, face: Floats, person_id: str) -> bool:
+    index = gallery.sighting_index()
+    with gallery.read() as connection, suppress(NotFoundError):
+        person = read_person(connection, gallery.id, person_id)
+        return Rivals(connection, gallery.model, index).object_to(face, person.id)
+    return True  # They have just been erased.
 
 
 def _store(write: Write, gallery: GalleryRecord, photo: PendingPhoto) -> None:

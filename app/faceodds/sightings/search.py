@@ -1,8 +1,7 @@
 """The sightings of a face: those that match it, and the groups that it would join."""
 
 import math
-from collections.abc import Iterable, Sequence
-from itertools import compress
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -23,6 +22,7 @@ from faceodds.records import Paging
 from faceodds.sighting_calls import SightingSearch, SoughtFace
 from faceodds.sighting_records import FoundSightings
 from faceodds.sightings.exemplars import FACES_PER_PERSON, varied_rows
+from faceodds.sightings.rivals import Rivals, sample_of_group
 from faceodds.store import groups, sighting_lists
 from faceodds.store.database import Reader
 from faceodds.store.embeddings import templates_of
@@ -31,7 +31,6 @@ from faceodds.store.galleries import read_gallery
 from faceodds.store.groups import Membership
 from faceodds.store.people import person_labelled, read_person
 from faceodds.store.records import PersonRecord
-from faceodds.store.sighting_faces import group_faces
 from faceodds.store.sighting_lists import Chosen
 from faceodds_model.decision import default_false_match_rate, rank_people
 from faceodds_model.linkage import Linkage
@@ -40,7 +39,7 @@ from faceodds_model.vectors import Floats
 
 # Outside the groups that match. Both databases take this many ids in one query.
 MOST_SINGLE_MATCHES = 25_600
-_GROUPS_TRIED, _FACES_PER_GROUP = 8, 16
+_GROUPS_TRIED = 8
 
 
 def search_sightings(
@@ -77,12 +76,16 @@ def sightings_of_face(gallery: OpenGallery, probe: Probe, max_rate: float | None
     share = _share_of_rate(gallery, max_rate, ways=3 if gallery.index.people else 2)
     singles, joined = _matches(gallery, probe.template[None], share)
     named = {group.person_id for group in joined if group.person_id}
+    matched = []
     if people := gallery.index.people:
         usual = max_rate or gallery.max_false_match_rate or default_false_match_rate(people)
         scoring = Scoring(max_false_match_rate=min(share, usual))
         ranking = search(gallery.model, gallery, probe, scoring, 1).ranking
-        named.update(ranking.people[ranking.matches].tolist())
+        matched = ranking.people[ranking.matches].tolist()
+    index = gallery.sighting_index()
     with gallery.read() as connection:
+        rivals = Rivals(connection, gallery.model, index)
+        named.update(one for one in matched if not rivals.object_to(probe.template, one))
         theirs = groups.groups_of_people(connection, named)
     return _chosen({*theirs, *(group.group_id for group in joined)}, singles)
 
@@ -167,8 +170,22 @@ def _matches(
         with gallery.read() as connection:
             group_of = groups.memberships(connection, nearest)
             near = dict.fromkeys(group_of[one] for one in nearest if one in group_of)
-            joined.update(_would_join(connection, model, linkage, probe, [*near][:_GROUPS_TRIED]))
-        singles |= {one: group_of.get(one) for one in nearest[:matching]}
+            samples = {
+                one: sample_of_group(connection, model, one) for one in [*near][:_GROUPS_TRIED]
+            }
+        samples = {group: faces for group, faces in samples.items() if len(faces)}
+        fitting = _would_join(linkage, probe, samples)
+        matched = {one: group_of.get(one) for one in nearest[:matching]}
+        # A face can match its sister's group too, though less well than its own.
+        others = {
+            group
+            for group, faces in samples.items()
+            if fitting
+            and (group in fitting[1:] or group in matched.values())
+            and linkage.show_two_people(samples[fitting[0]], faces)
+        }
+        joined |= set(fitting) - others
+        singles |= {one: group for one, group in matched.items() if group not in others}
     return singles, joined
 
 
@@ -197,24 +214,18 @@ def _nearest(
 
 
 def _would_join(
-    connection: Reader, model: Model, linkage: Linkage, probe: Floats, near: list[Membership]
-) -> Iterable[Membership]:
-    samples = {}
-    for group in near:
-        # As in a grouping, one false match must not lead to all of somebody's photos.
-        is_unnamed = group.person_id is None
-        faces = group_faces(
-            connection, model, group.group_id, _FACES_PER_GROUP, recognised=is_unnamed
-        )
-        if len(faces):
-            samples[group] = faces.templates
+    linkage: Linkage, probe: Floats, samples: dict[Membership, Floats]
+) -> list[Membership]:
+    """Best first."""
     if not samples:
-        return ()
+        return []
     each_face = linkage.centroids_of(np.vstack([probe, *samples.values()]))
     own, *parts = np.split(each_face, np.cumsum([1, *map(len, samples.values())])[:-1])
     pairs = own.repeat(len(parts), axis=0), np.array([part.mean(axis=0) for part in parts])
     sizes = np.array([(1, group.size) for group in samples]).T
-    return compress(samples, linkage.are_one_person(linkage.scores(*pairs), *pairs, sizes))
+    scores, near = linkage.scores(*pairs), list(samples)
+    fits = linkage.are_one_person(scores, *pairs, sizes)
+    return [near[place] for place in np.argsort(-scores, kind="stable") if fits[place]]
 
 
 def _person_sought(connection: Reader, gallery: OpenGallery, call: SightingSearch) -> PersonRecord:

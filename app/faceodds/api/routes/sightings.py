@@ -86,10 +86,16 @@ async def _filter(
 FilterQuery = Annotated[SightingFilter, Depends(_filter)]
 
 
-async def _load_index(request: Request, gallery: str) -> None:
+async def _load_index(request: Request, gallery: str, *, to_name: bool = False) -> None:
     """A large one takes many seconds, for which no photo's thread must be held."""
+
+    def load() -> None:
+        caller = current_caller(request)
+        if not to_name or open_to_add(caller, gallery).index.people:
+            caller.gallery(gallery).sighting_index()
+
     async with runtime_of(request).workers.turn_to_read[key_id_of(request)]:
-        await run_in_threadpool(lambda: current_caller(request).gallery(gallery).sighting_index())
+        await run_in_threadpool(load)
 
 
 @router.post(
@@ -131,6 +137,7 @@ async def _add(
     read: Callable[[Service, Caller, str, SomeCall], PendingPhoto],
 ) -> Response:
     body = await receive_call(request)
+    await _load_index(request, gallery, to_name=True)
 
     def prepare(service: Service, caller: Caller) -> Callable[[], str]:
         open_to_add(caller, gallery)
@@ -155,6 +162,7 @@ async def add_sightings_batch(request: Request, gallery: GalleryPath) -> Respons
     runtime = runtime_of(request)
     caller, batch = await receive_batch(request, Items[Fields])
     open_to_add(caller, gallery)
+    await _load_index(request, gallery, to_name=True)
 
     def prepare(item: Fields) -> PendingPhoto:
         call = SightingCall.parse({"encoder": batch.encoder} | item)
