@@ -42,16 +42,19 @@ class Recipe(NamedTuple):
     settings: Settings = Settings(held_out=0.5)
     least_widening: float = 1.0  # of every measure's tail
     trait_factors: Mapping[str, float] = MappingProxyType({})
+    trait_starts: Mapping[str, float] = MappingProxyType({})  # factors too
     note: str = ""  # for the card
 
 
 RECIPES = {
     "builtin": Recipe(Settings(held_out=0.25, discriminants=200)),
-    # Its look-alikes lie further out than impostors' moments show. With these factors it names
-    # about as few strangers as sface, of the held-out people and of FG-NET's fitted children.
+    # Its look-alikes lie further out than impostors' moments show. These are the least factors
+    # that keep the promise for the held-out people and for FG-NET's fitted children. It also takes
+    # clear glasses for a little of sunglasses, so that trait starts sooner.
     "mbf": Recipe(
         least_widening=1.03,
-        trait_factors={"children": 3.5, "babies": 3.5, "sunglasses": 2},
+        trait_factors={"children": 4.2, "babies": 4.2},
+        trait_starts={"sunglasses": 0.5},
         note="\nEspressif does not say what its network was trained on, so it may have seen the "
         "people of LFW and CFP.",
     ),
@@ -208,7 +211,7 @@ def main():
     parser.add_argument("--cache-dir", type=Path, help="keep features here between runs")
     options, threads = parser.parse_args(), usable_cores()
     name, data = options.encoder, options.data
-    settings, least_widening, trait_factors, note = recipe_for(name)
+    settings, least_widening, trait_factors, trait_starts, note = recipe_for(name)
     prepare_destination(SHIPPED_FOLDER / name, replace=True)
     # In f32, so that the model does not depend on the processor.
     pipeline = load_pipeline(
@@ -230,7 +233,7 @@ def main():
             is_held_out,
             look_alikes=the_young(fgnet_part(data, fitting=True), extraction, show),
         )
-        model = with_heavier_traits(trained.model, trait_factors)
+        model = with_heavier_traits(trained.model, trait_factors, trait_starts)
         factors = needed_to_keep_promise(model, card.held_out_faces(trained), gathered.labels, 0)
         factors = {one: max(factor, least_widening) for one, factor in factors.items()}
         model = widened(model, factors)
@@ -240,7 +243,7 @@ def main():
             fitted = Fitted(model.projector, needed, trained.ridge, trained.liu_p)
             rng = np.random.default_rng(settings.seed)
             again = calibrate_measures(name, fitted, samples, is_held_out, source, rng, young)
-            return widened(with_heavier_traits(again.model, trait_factors), factors)
+            return widened(with_heavier_traits(again.model, trait_factors, trait_starts), factors)
 
         measured = figures(model, face_sets(data, model, extraction, show))
         measured += "\n\n" + look_alike_figures(data, model, recalibrate, extraction, show)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from types import MappingProxyType
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from faceodds_model.model import Model
 from faceodds_model.normalisation import z_scores
 from faceodds_model.training.rounds import spread_over_people
 from faceodds_model.traits import TraitTerms
+from faceodds_model.vectors import Doubles
 
 # A rate that is exactly right is measured too high half of the time.
 TOLERANCE = 2.0
@@ -77,15 +79,20 @@ def widened(model: Model, factors: Mapping[str, float]) -> Model:
     return replace(model, calibration=calibration)
 
 
-def with_heavier_traits(model: Model, factors: Mapping[str, float]) -> Model:
-    """What two faces share by each named trait counts so many times as much against a match."""
-    by_column = np.ones(model.layout.width)
-    for trait, factor in factors.items():
-        by_column[model.layout.trait_columns[trait]] = factor
+def with_heavier_traits(
+    model: Model, weights: Mapping[str, float], starts: Mapping[str, float] = MappingProxyType({})
+) -> Model:
+    """By each trait's name, factors on what it counts against a match, and on where it starts."""
+
+    def by_column(factors: Mapping[str, float]) -> Doubles:
+        found = np.ones(model.layout.width)
+        found[[model.layout.trait_columns[trait] for trait in factors]] = list(factors.values())
+        return found
 
     def heavier(terms: TraitTerms) -> TraitTerms:
-        weights = by_column[terms.columns]
-        return replace(terms, means=terms.means * weights, variances=terms.variances * weights)
+        weight, start = by_column(weights)[terms.columns], by_column(starts)[terms.columns]
+        means, variances = terms.means * weight, terms.variances * weight
+        return replace(terms, starts=terms.starts * start, means=means, variances=variances)
 
     calibration = {
         name: replace(one, traits=heavier(one.traits)) for name, one in model.calibration.items()
