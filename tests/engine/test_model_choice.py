@@ -6,8 +6,8 @@ import pytest
 
 from faceodds.archive.leave_fallback import model_to_serve
 from faceodds.engine.fallback import hold_for_embedding
-from faceodds.engine.kept_weights import make_weights_folder, obtain_weights
-from faceodds.engine.models import stronger_models
+from faceodds.engine.kept_weights import make_weights_folder, obtain_weights, weights_folder
+from faceodds.engine.models import note_choice, stronger_models
 from faceodds.errors import SetupError
 from faceodds.faces.encoders.registry import MBF, YUNET
 from faceodds.video.local_model import load_local_model
@@ -38,7 +38,11 @@ def test_a_store_with_a_face_stays(
     assert model_to_serve(given(settings, all_weights_dir), database).reference == "sface"
 
 
-def test_a_store_that_gave_an_embedding_stays(settings, database, sface, all_weights_dir):
+@pytest.mark.parametrize("asked_for", [None, "sface"])
+def test_a_store_that_gave_an_embedding_stays(
+    settings, database, sface, all_weights_dir, asked_for
+):
+    note_choice(database, settings.model_copy(update={"model": asked_for}))
     hold_for_embedding(database, sface)
     assert model_to_serve(given(settings, all_weights_dir), database).reference == "sface"
 
@@ -58,10 +62,11 @@ def test_a_damaged_file_is_reported_and_not_passed_over(settings, database, weig
         model_to_serve(settings, database)
 
 
-def test_a_folder_need_hold_only_what_the_store_lacks(settings, weights_dir, mbf_file):
+@pytest.mark.parametrize("find", [obtain_weights, weights_folder])
+def test_a_folder_need_hold_only_what_the_store_lacks(settings, weights_dir, mbf_file, find):
     make_weights_folder(settings)
     shutil.copy(weights_dir / YUNET.filename, settings.kept_weights)
-    folder = obtain_weights(given(settings, mbf_file.parent), "mbf")
+    folder = find(given(settings, mbf_file.parent), "mbf")
     assert (YUNET.is_in(folder), MBF.is_in(folder)) == (True, True)
 
 

@@ -123,6 +123,8 @@ def test_a_heavier_trait_lowers_only_the_pairs_that_share_it():
     )
     assert before.min() > 0
     assert after == pytest.approx(before * [3, 1])
+    sooner = with_heavier_traits(model, {}, {"hat": 0.5}).calibration["optimal"]
+    assert (sooner.traits.moments(faces, faces)[0] > before).tolist() == [True, False]
 
 
 def test_loading_and_scoring_need_numpy_alone(folder):

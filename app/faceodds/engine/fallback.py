@@ -53,10 +53,12 @@ def hold_for_embedding(database: Database, source: ModelSource) -> None:
     """
     with database.read() as connection:
         stored = read_state(connection)
-    if stored.model in (FALLBACK_MODEL, None) and stored.model_choice == ModelChoice.AUTOMATIC:
+    may_move = stored.model == FALLBACK_MODEL and stored.model_choice == ModelChoice.AUTOMATIC
+    if stored.model is None or may_move:
         with database.write() as write:
             write.bind_encoder(source.reference, source.model.encoder_fingerprint)
-            write.state.model_choice = ModelChoice.EMBEDDING_GIVEN
+            if write.state.model_choice == ModelChoice.AUTOMATIC:
+                write.state.model_choice = ModelChoice.EMBEDDING_GIVEN
 
 
 def _choice_of(database: Database) -> ModelChoice:

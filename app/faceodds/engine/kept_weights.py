@@ -14,8 +14,12 @@ def lacking_weights(settings: Settings, encoder: str = DEFAULT_ENCODER) -> list[
 
 
 def weights_folder(settings: Settings, encoder: str = DEFAULT_ENCODER) -> Path | None:
-    """The kept copy if it is whole, else the folder that was named. None stands for the hub."""
-    return settings.weights_dir if lacking_weights(settings, encoder) else settings.kept_weights
+    """For commands that need no data directory: they add to a kept copy only to make it whole."""
+    named, needed = settings.weights_dir, weights_of(encoder)
+    is_whole = all(one.is_named_in(named) if named else one.is_on_hub for one in needed)
+    if not is_whole and len(lacking_weights(settings, encoder)) < len(needed):
+        return obtain_weights(settings, encoder)
+    return _whole_folder(settings, encoder)
 
 
 def is_handed_over(settings: Settings, encoder: str) -> bool:
@@ -31,13 +35,13 @@ def is_handed_over(settings: Settings, encoder: str) -> bool:
 
 
 def obtain_weights(settings: Settings, encoder: str = DEFAULT_ENCODER) -> Path | None:
-    """As `weights_folder`, after keeping what was lacking. It raises if a file cannot be had."""
+    """Keeps what is lacking, and gives the folder to read. It raises if a file cannot be had."""
     for weights in lacking_weights(settings, encoder):
         otherwise = None if weights.is_on_hub else settings.kept_weights
         content = read_weights(weights, settings.weights_dir or otherwise)
         with suppress(OSError):  # A replica may have no data directory to write to.
             keep_weights(settings, weights, content)
-    return weights_folder(settings, encoder)
+    return _whole_folder(settings, encoder)
 
 
 def make_weights_folder(settings: Settings) -> None:
@@ -49,3 +53,8 @@ def keep_weights(settings: Settings, weights: Weights, content: bytes) -> None:
     make_weights_folder(settings)
     with atomic_write(settings.kept_weights / weights.filename) as file:
         file.write(content)
+
+
+def _whole_folder(settings: Settings, encoder: str) -> Path | None:
+    """The kept copy if it is whole, else the folder that was named. None stands for the hub."""
+    return settings.weights_dir if lacking_weights(settings, encoder) else settings.kept_weights
