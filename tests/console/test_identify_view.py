@@ -78,6 +78,9 @@ def test_a_stranger_is_unknown_beside_a_known_face_until_enrolled(
     (face,) = server.ask("identify", bob[1], gallery=gallery)["faces"]
     assert face["match"]["person"] == "Bob"
 
+    tab.choose("Choose photo", upload(group(portraits[2][0], ada[1])))
+    expect(page.locator(".face .title")).to_contain_text(["2Ada", "1Unknown"])
+
 
 def test_an_identify_key_can_snap_drop_and_paste_but_is_offered_nothing_more(
     server, gallery, sign_in, portraits
@@ -155,6 +158,9 @@ def test_eight_faces_on_a_phone_stay_readable_and_enrolling_one_keeps_the_place(
     page.set_viewport_size({"width": 390, "height": 700})
     tab.choose("Choose photo", upload(crowd(portraits)))
     expect(cards).to_have_count(8)
+    names = [f"Somebody with a long name {number}" for number in range(6)]
+    expect(verdicts(page)).to_have_text([*names, "Unknown", "Unknown"])
+    expect(page.get_by_text("8 faces: 6 named, 2 unknown")).to_be_visible()
     frames, captions = (
         [one.bounding_box() for one in page.locator(kind).all()] for kind in (".frame", ".caption")
     )
@@ -166,9 +172,7 @@ def test_eight_faces_on_a_phone_stay_readable_and_enrolling_one_keeps_the_place(
     tab.press("Show face 8 in the photo")
     expect(page.locator(".frame").nth(7)).to_be_in_viewport()
 
-    faces = server.ask("identify", crowd(portraits), gallery=gallery)["faces"]
-    last = max(range(8), key=lambda at: faces[at]["box"]["x"] + faces[at]["box"]["y"])
-    card = cards.nth(last)
+    card = cards.last
     tab.press("Enroll", card)
     page.keyboard.type("Newcomer")
     tab.confirm("Enroll")

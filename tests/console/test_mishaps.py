@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.console.browser import upload, verdicts
+from tests.console.browser import path_of, upload, verdicts
 from tests.support.server import body_of
 
 pytestmark = pytest.mark.thorough
@@ -101,3 +101,30 @@ def test_a_key_with_a_low_rate_limit_gets_every_thumbnail(server, gallery, tab, 
     key = server.new_key("enroll", galleries=[gallery], rate_limit=12)["key"]
     tab.sign_in(key).visit("People")
     expect(tab.page.locator(".tile img")).to_have_count(24)
+
+
+def test_a_rename_meanwhile_hides_no_warning_and_a_closed_dialog_no_failure(
+    server, gallery, sign_in, portraits
+):
+    ada = server.ask("enroll", portraits[0][0], person="Ada", gallery=gallery)
+    server.ask("enroll", portraits[1][0], person="Bob", gallery=gallery)
+    tab = sign_in()
+    page, held = tab.page, []
+    tab.visit("People")
+    page.get_by_role("link", name="Ada").click()
+    tab.press("Add photos")
+    expect(tab.dialog).to_be_visible()
+    server.http.patch(path_of(gallery, ada), json={"person": "Lovelace"})
+    tab.choose("Choose photos", upload(portraits[1][1]), tab.dialog)
+    expect(tab.dialog).to_contain_text("do not match this person")
+    tab.confirm("Cancel")
+
+    tab.press("Rename")
+    tab.dialog.get_by_label("Name").fill("Bob")
+    page.route(f"**{path_of(gallery, ada)}?*", lambda route: held.append(route), times=1)
+    with page.expect_request(f"**{path_of(gallery, ada)}?*"):
+        tab.press("Rename", tab.dialog)
+    tab.confirm("Cancel")
+    held[0].continue_()
+    expect(page.locator(".toast")).to_contain_text("Somebody else has that name")
+    tab.forgive(409)

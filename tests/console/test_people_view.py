@@ -112,11 +112,11 @@ def test_health_finds_a_duplicate_and_a_misfiled_face_and_mends_both(
     )
     page.get_by_role("button", name="Keep this name").last.click()
     tab.confirm("Merge")
-    expect(page.get_by_text("no more duplicates")).to_be_visible()
+    expect(page.get_by_text("No duplicates are listed")).to_be_visible()
     expect(page.get_by_text("Matches Bob")).to_be_visible()
     tab.press("Move it here")
     tab.confirm("Move")
-    expect(page.get_by_text("no more misfiled faces")).to_be_visible()
+    expect(page.get_by_text("No misfiled faces are listed")).to_be_visible()
     assert faces_by_label(server, gallery) == {"Lovelace": 2, "Bob": 2, "Cy": 1}
 
 
@@ -131,7 +131,7 @@ def test_look_alikes_are_dismissed_so_that_the_next_check_is_clean(
     tab.visit("Health")
     tab.press("Run check")
     tab.press("These are different people")
-    expect(page.get_by_text("no more duplicates")).to_be_visible()
+    expect(page.get_by_text("No duplicates are listed")).to_be_visible()
     tab.press("Run check")
     expect(page.get_by_text("No duplicates were found")).to_be_visible()
     tab.visit("People")

@@ -40,7 +40,7 @@ def test_photos_are_grouped_named_found_and_shown_on_a_timeline(
     expect(found).to_contain_text("Seen 2 times")
     tab.press("Use face 2")
     expect(found.get_by_role("listitem")).to_contain_text(["3.png"])
-    tab.press("Erase them")
+    tab.press("Erase the ticked")
     expect(tab.dialog).to_contain_text("This erases 1 sighting")
     tab.confirm("Erase")
     expect(found).to_contain_text("None found")
@@ -50,6 +50,10 @@ def test_photos_are_grouped_named_found_and_shown_on_a_timeline(
     timeline = page.get_by_role("region", name="Sightings")
     expect(timeline.locator("img")).to_have_count(2)
     expect(timeline).to_contain_text("<b>1.png")
+    expect(timeline.get_by_role("heading")).to_have_text("2 sightings")
+    with page.expect_download() as download:
+        tab.press("Save the list of files")
+    assert sorted(download.value.path().read_text().splitlines()) == ["2.png", "<b>1.png"]
 
 
 @pytest.mark.thorough

@@ -113,10 +113,18 @@ def tour(tab, server, gallery, portraits):
     tab.choose("Choose photo", upload(portraits[9][4]))
     showing("Seen 3 times")
     yield "sighting-search"
+    tab.press("Erase the ticked")
+    showing("This erases")
+    yield "erase"
+    tab.confirm("Cancel")
     tab.visit("People")
     page.get_by_role("link", name="Eve").click()
     showing("IMG_")
     yield "timeline"
+    tab.press("Delete")
+    showing("This also erases")
+    yield "delete"
+    tab.confirm("Cancel")
 
     tab.visit("Galleries")
     yield "galleries"

@@ -30,11 +30,11 @@ export class Api extends EventTarget {
   }
 
   /** Every item of a paged list. */
-  async all(route, signal) {
+  async all(route, signal, query = {}) {
     const items = [];
     let cursor;
     do {
-      const page = await this.get(route, { cursor, limit: 1000 }, signal);
+      const page = await this.get(route, { ...query, cursor, limit: 1000 }, signal);
       items.push(...page.items);
       cursor = page.next_cursor;
     } while (cursor);

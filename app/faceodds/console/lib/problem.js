@@ -12,6 +12,7 @@ const WORDS = {
   unknown_group: "This group has been merged or erased.",
   unknown_sighting: "One of these sightings has been moved or erased.",
   unknown_edit: "This change can no longer be undone.",
+  edit_outdated: "This cannot be undone now: one of its groups or people has been changed again, or erased.",
   check_in_progress: "Another check of this gallery is still running.",
   bad_label: "The name is empty or too long.",
   person_exists: "Somebody else has that name. Merge the two if they are one person.",
@@ -35,6 +36,11 @@ export class Problem extends Error {
   get isPassing() {
     return ["unreachable", "timeout"].includes(this.code) || this.status === 408 || this.status >= 500;
   }
+}
+
+/** For `catch`, where a photo's own fault only means that there is no answer. */
+export function unlessPassing(problem) {
+  if (problem.name !== "Problem" || problem.isPassing) throw problem;
 }
 
 /** For a refusal that is the console's own. */

@@ -1,7 +1,7 @@
 // Enrolling photos or a whole folder. Each face is shown under its name before anything is stored.
 
 import { fill, h, label, whenNear } from "../lib/dom.js";
-import { refusal } from "../lib/problem.js";
+import { refusal, unlessPassing } from "../lib/problem.js";
 import { lanes, once } from "../lib/tasks.js";
 import { count, headcount } from "../lib/words.js";
 import { actions, field, select, whileBusy } from "./controls.js";
@@ -95,14 +95,13 @@ function unlikeTest({ session, signal }, photos, person) {
   });
   return async (photo) => {
     const image = photo.file;
-    if (person?.faces) return (await ask("verify", { image, person: person.person, gallery: session.gallery.name }).catch(unlessPassing))?.reason === "not_alike";
+    if (person?.faces) {
+      // Verify goes by name, and that may have changed since the dialog opened.
+      const { person: name } = await session.api.get(session.personPath(person), {}, signal);
+      return (await ask("verify", { image, person: name, gallery: session.gallery.name }).catch(unlessPassing))?.reason === "not_alike";
+    }
     return photo !== (await first()) && (await ask("compare", { image, other: (await first()).file })).reason === "not_alike";
   };
-}
-
-/** A photo's own fault is reported when it is sent. */
-function unlessPassing(problem) {
-  if (problem.name !== "Problem" || problem.isPassing) throw problem;
 }
 
 /** `element()` starts it afresh. `look()` settles once it shows all that there is to know. */

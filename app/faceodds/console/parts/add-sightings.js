@@ -19,6 +19,7 @@ export function addSightings(context) {
 
   const review = (_, photos, start, cancel) => [
     h("p", null, `Every face in ${count(photos.length, "photo")} is kept ${gallery.sighting_days ? `for ${count(gallery.sighting_days, "day")}` : "until you erase it"}, with its file's path and date. The photos themselves are not kept.`),
+    gallery.sightings > 0 && h("p", null, "A photo is known by its path. One that ", h("code", null, "faceodds scan"), " has added, or that was added here from another folder, is added a second time. To update a scanned folder, scan it again."),
     notice("warn", "The people in these photos have not agreed to this merely by being in them."),
     actions(cancel, button("Add", () => start(photos, { send }), { kind: "primary" })),
   ];

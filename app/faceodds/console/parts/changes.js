@@ -5,6 +5,7 @@ import { path } from "../lib/api.js";
 import { bold, h, label } from "../lib/dom.js";
 import { refusal } from "../lib/problem.js";
 import { count } from "../lib/words.js";
+import { sightingsErasedWith } from "./erasing.js";
 import { ask, askAfresh, notice, toast } from "./feedback.js";
 import { peopleSearch } from "./people-search.js";
 import { thumbnail, withFaces } from "./thumbnail.js";
@@ -49,8 +50,8 @@ export function deletePerson(context, person) {
   const { session } = context;
   return askAfresh({
     title: "Delete this person?",
-    load: () => withFaces(context, person),
-    describe: (now) => [portrait(now), h("p", null, "Their name and faces will be erased, and so will every sighting of them, named or not. This cannot be undone.")],
+    load: () => Promise.all([withFaces(context, person), sightingsErasedWith(context, person)]),
+    describe: ([now, sightings]) => [portrait(now), sightings, h("p", null, "Their name and faces will be erased. This cannot be undone.")],
     verb: "Delete",
     danger: true,
     async submit() {

@@ -25,6 +25,7 @@ export async function reportingIn(place, action) {
     return await action();
   } catch (error) {
     if (error.name !== "Problem") throw error;
+    if (place.closest("dialog")?.open === false) return toastError(error);
     const form = place.closest("form");
     const element = notice("bad", faultsIn(form, error) ?? error.message);
     // A form has its own button for that.

@@ -7,11 +7,12 @@ import { thumbnail, withFaces } from "./thumbnail.js";
 
 const SUGGESTIONS = 3;
 
-export function nameField(context) {
+/** `match` is somebody whom the face in question matches, and is offered first. */
+export function nameField(context, match) {
   const { session } = context;
   const route = `${session.galleryPath}/people`;
   const input = onTyped(nameInput(session), look);
-  const below = h("div.stack", { "aria-live": "polite" });
+  const below = h("div.stack", { "aria-live": "polite" }, offer([]));
   const nextTurn = turns(context.signal);
   let known;
 
@@ -24,7 +25,15 @@ export function nameField(context) {
     const alike = exact ? [] : await find({ search: typed, limit: SUGGESTIONS });
     signal.throwIfAborted();
     if (person) show(person, typed);
-    else fill(below, alike.length > 0 && h("div", null, h("p.hint", null, "Or is it somebody who is enrolled already?"), alike.map(suggestion)));
+    else fill(below, offer(alike));
+  }
+
+  function offer(alike) {
+    const others = alike.filter(({ person_id }) => person_id !== match?.person_id);
+    return [
+      match && h("div", null, h("p.caution", null, "This face matches somebody who is enrolled already. Look closely, since a relative can match too:"), suggestion({ ...match, first_face_id: match.face_id })),
+      others.length > 0 && h("div", null, h("p.hint", null, "Or is it somebody who is enrolled already?"), others.map(suggestion)),
+    ];
   }
 
   function suggestion(person) {

@@ -12,7 +12,8 @@ const FACES_IN_STRIP = 5;
 
 let gathering = null;
 
-function cropOf(session, id) {
+/** Gives base64, or nothing if no crop is kept. */
+export function cropOf(session, id) {
   const route = `${session.galleryPath}/crops`;
   if (gathering?.route !== route || gathering.ids.size === session.model.limits.max_crops_at_once) {
     const batch = { route, ids: new Set() };

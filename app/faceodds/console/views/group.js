@@ -3,12 +3,13 @@
 import { count } from "../lib/words.js";
 import { personLink } from "../parts/changes.js";
 import { backLink, button, emptyState, heading } from "../parts/controls.js";
-import { eraseGroup, eraseSightings, groupName, groupPath, mergeGroups, nameGroup, takeOut, undoBar, unnameGroup } from "../parts/group-changes.js";
-import { tickableSightings } from "../parts/sighting-tiles.js";
+import { eraseGroup, eraseSightings } from "../parts/erasing.js";
+import { groupPath, mergeGroups, nameGroup, takeOut, undoBar, unnameGroup } from "../parts/group-changes.js";
+import { groupName, tickableSightings } from "../parts/sighting-tiles.js";
 
 export async function groupView(context) {
   const { session, signal, place, reload } = context;
-  const [group, undo] = await Promise.all([session.api.get(groupPath(session, { group_id: place.id }), {}, signal).catch(unlessGone), undoBar(context)]);
+  const [group, undo] = await Promise.all([session.api.get(groupPath(session, { group_id: place.id }), {}, signal).catch(unlessGone), undoBar(context, place.id)]);
   const back = backLink(context.listAddress, "Sightings");
   if (!group?.size) return [back, heading("Group"), undo, emptyState("sightings", "This group is empty", "Its sightings have been moved or erased.")];
 

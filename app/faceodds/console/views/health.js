@@ -1,7 +1,7 @@
 // Gallery health: run a check, then mend what it found.
 
 import { fill, h, label } from "../lib/dom.js";
-import { headcount, moment, oneIn, significant } from "../lib/words.js";
+import { headcount, moment, number, oneIn, significant } from "../lib/words.js";
 import { deleteFace, markDifferent, mergePeople, moveFace, personLink } from "../parts/changes.js";
 import { actions, button, emptyState, heading, inlineField, select, tag } from "../parts/controls.js";
 import { notice, reportingIn } from "../parts/feedback.js";
@@ -14,6 +14,8 @@ const PAGE_SIZE = 20;
 const BUDGETS = ["0.1", "1", "10", "100", "1000"];
 const USUAL_BUDGET = "1";
 
+const budgetTitle = (pairs) => (pairs < 1 ? `1 in ${significant(1 / pairs)} checks` : `About ${number(pairs)} a check`);
+
 export async function healthView(context) {
   const { session, signal, reload } = context;
   const { api } = session;
@@ -23,8 +25,8 @@ export async function healthView(context) {
   const lead = "Find one person under two names, and faces under the wrong name.";
 
   const chosen = latest ? String(latest.max_false_pairs) : USUAL_BUDGET;
-  const budget = select([...new Set([...BUDGETS, chosen])].map((value) => [value, value]), chosen, {
-    title: "How many pairs of different people the whole check may be expected to list",
+  const budget = select([...new Set([...BUDGETS, chosen])].map((value) => [value, budgetTitle(Number(value))]), chosen, {
+    title: "How often the check may list two different people as one. Accepting more finds more true duplicates.",
   });
   const start = button("Run check", () => api.send("POST", checks, { max_false_pairs: Number(budget.value) }).then(reload), { kind: "primary", symbol: "health" });
 
@@ -39,7 +41,7 @@ export async function healthView(context) {
   if (!latest) fill(body, emptyState("health", "Not checked yet", "A check compares everybody with everybody, and changes nothing until you say so."));
   else if (latest.finished_at) await reportingIn(body, follow);
   else reportingIn(body, follow);
-  return [heading("Gallery health", lead, inlineField("False pairs allowed", budget), start), body];
+  return [heading("Gallery health", lead, inlineField("False alarms", budget), start), body];
 }
 
 async function findings(context, route, check) {
@@ -47,7 +49,7 @@ async function findings(context, route, check) {
   const refresh = () => Promise.all([duplicates.refresh(), misfits.refresh()]);
   // Mending one finding can uncover another, so only a check that found nothing clears the gallery.
   const none = (what) =>
-    check.findings === 0 ? h("p.card.all-clear", null, icon("check"), `No ${what} were found.`) : h("p.card.lead", null, `This check lists no more ${what}. After mending, run it again to be sure.`);
+    check.findings === 0 ? h("p.card.all-clear", null, icon("check"), `No ${what} were found.`) : h("p.card.lead", null, `No ${what} are listed.`);
   const list = (name, card, what) =>
     pager(
       context,
@@ -60,7 +62,7 @@ async function findings(context, route, check) {
   const section = (title, { element }) => h("section.stack", { "aria-label": title }, h("h2", null, title), element);
   await refresh();
   return [
-    h("p.hint", null, `Checked ${headcount(check.people)} on ${moment(check.finished_at)}. With thousands of people, allowing more false pairs finds more true ones. Twins look like duplicates, so look before you merge.`),
+    h("p.hint", null, `Checked ${headcount(check.people)} on ${moment(check.finished_at)}. With thousands of people, accepting more false alarms finds more true duplicates. Twins look like duplicates, so look before you merge.`, check.findings > 0 && " Each change can uncover another finding, so run the check again when you are done."),
     section("Likely duplicates", duplicates),
     section("Faces that do not match their person", misfits),
   ];

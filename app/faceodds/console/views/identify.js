@@ -2,7 +2,7 @@
 
 import { fill, h, label } from "../lib/dom.js";
 import { turns } from "../lib/tasks.js";
-import { certainty, faults, headcount, significant, strangerRisk, whyNoMatch } from "../lib/words.js";
+import { certainty, count, faults, headcount, significant, strangerRisk, whyNoMatch } from "../lib/words.js";
 import { personLink } from "../parts/changes.js";
 import { button, emptyState, heading, measurePicker, tag } from "../parts/controls.js";
 import { enrollFace, outcomeOf } from "../parts/enrollment.js";
@@ -26,6 +26,7 @@ export async function identifyView(context) {
   const slot = photoSlot("Photo", "Drop or paste a photo here", take, { frames: CAMERA_FRAMES });
   const results = h("section.stack", { "aria-label": "Faces", "aria-live": "polite" });
   const nextTurn = turns(context.signal);
+  let cards = [];
 
   const showSize = () => fill(lead, gallery.people ? `Search among ${headcount(gallery.people)} in ${gallery.name}.` : `The gallery ${gallery.name} is empty.`);
 
@@ -40,12 +41,14 @@ export async function identifyView(context) {
   function search() {
     const turn = { session, signal: nextTurn() };
     return reportingIn(results, async () => {
-      const [{ picture, faces }] = await Promise.all([find(turn, session.photos.identify), session.recount().then(showSize)]);
+      const given = session.photos.identify;
+      const [{ picture, faces: found }] = await Promise.all([find(turn, given), session.recount().then(showSize)]);
+      const faces = inReadingOrder(found);
       const several = faces.length > 1;
       const frames = faces.map(({ box, match }, at) =>
         picture.frame(box, { tone: match ? "good" : "unknown", name: match?.person ?? "Unknown", number: several && at + 1, onclick: several && (() => point(at, cards)) }),
       );
-      const cards = faces.map((face, at) => {
+      cards = faces.map((face, at) => {
         const locate = several && button(String(at + 1), () => point(at, frames), { kind: "badge", name: `Show face ${at + 1} in the photo` });
         return faceCard(turn, picture, face, { locate, unfolded: faces.length <= MOST_UNFOLDED, enroll: () => enroll(picture, face, at) });
       });
@@ -55,7 +58,10 @@ export async function identifyView(context) {
         targets[at].scrollIntoView({ block: "nearest" });
       }
       slot.show(picture.figure(frames));
-      fill(results, cards.length ? cards : emptyState("identify", "No face found", "Try a closer, sharper or brighter photo."));
+      // By the first answer, so that enrolling a face does not move its card.
+      given.named ??= faces.map(({ match }) => Boolean(match));
+      const namedFirst = [...cards.filter((_, at) => given.named[at]), ...cards.filter((_, at) => !given.named[at])];
+      fill(results, several && summary(faces), cards.length ? namedFirst : emptyState("identify", "No face found", "Try a closer, sharper or brighter photo."));
     });
   }
 
@@ -82,7 +88,7 @@ export async function identifyView(context) {
     if (!enrolled) return;
     await search();
     const { tone, words } = outcomeOf(enrolled);
-    const card = results.children[at] ?? results;
+    const card = cards[at]?.isConnected ? cards[at] : results;
     card.insertBefore(notice(tone, words), card.children[1] ?? null);
     card.focus({ preventScroll: true });
   }
@@ -93,6 +99,23 @@ export async function identifyView(context) {
   fill(results, gallery.people ? emptyState("identify", "Who is this?", waiting) : welcome(context));
   if (session.photos.identify && gallery.people) await search();
   return [heading("Identify", lead, picker.element), h("div.workbench", null, slot.element, results)];
+}
+
+/** Row by row, from the left. A face whose middle is below the chin of a row's highest starts the next. */
+function inReadingOrder(faces) {
+  const middle = ({ box }) => box.y + box.height / 2;
+  const rows = [];
+  for (const face of faces.toSorted((a, b) => middle(a) - middle(b))) {
+    const highest = rows.at(-1)?.[0].box;
+    if (highest && middle(face) < highest.y + highest.height) rows.at(-1).push(face);
+    else rows.push([face]);
+  }
+  return rows.flatMap((row) => row.sort((a, b) => a.box.x - b.box.x));
+}
+
+function summary(faces) {
+  const named = faces.filter(({ match }) => match).length;
+  return h("p.tally", null, h("b", null, count(faces.length, "face")), `: ${named} named, ${faces.length - named} unknown`);
 }
 
 function faceCard(context, picture, { box, quality, match, reason, candidates }, { locate, unfolded, enroll }) {

@@ -5,13 +5,14 @@ import { turns } from "../lib/tasks.js";
 import { count } from "../lib/words.js";
 import { addSightings } from "../parts/add-sightings.js";
 import { actions, button, emptyState, heading } from "../parts/controls.js";
+import { eraseSightings } from "../parts/erasing.js";
 import { faceSlot } from "../parts/face-slot.js";
 import { notice, reportingIn, toast } from "../parts/feedback.js";
-import { addToGroup, askToErase, eraseSightings, groupName, groupStrip, makeGroup, nameGroup, undoBar } from "../parts/group-changes.js";
+import { addToGroup, groupStrip, makeGroup, nameGroup, undoBar } from "../parts/group-changes.js";
 import { followJob } from "../parts/job.js";
 import { pager } from "../parts/pager.js";
 import { acceptPastes } from "../parts/photo-input.js";
-import { SIGHTINGS_SHOWN, sightingTiles, tickableSightings } from "../parts/sighting-tiles.js";
+import { groupName, SIGHTINGS_SHOWN, tickableByGroup, tickableSightings } from "../parts/sighting-tiles.js";
 import { groupView } from "./group.js";
 
 const GROUPS_SHOWN = 18;
@@ -55,8 +56,8 @@ async function grouping(context, groupings) {
     const stop = button("Stop", () => session.api.send("DELETE", route).then(reload));
     const { failure, grouped, new_groups } = await followJob(context, element, route, latest, "Grouping", stop);
     if (!failure) toast("good", `${count(grouped, "sighting")} grouped, with ${count(new_groups, "new group")}`);
-    // A reload would close a dialog under the user's hands.
-    if (document.querySelector("dialog")) fill(element, notice("good", "The grouping is over."), actions(button("Show its groups", reload)));
+    // A reload would close a dialog under the user's hands, or spoil one that is about to open.
+    if (document.querySelector("dialog, :is(.findings, .pinned) [aria-busy]")) fill(element, notice("good", "The grouping is over."), actions(button("Show its groups", reload)));
     else await reload();
   });
   return element;
@@ -102,19 +103,24 @@ async function searchByPhoto(context) {
     const signal = nextTurn();
     if (!slot.chosen) return fill(results, emptyState("sightings", "Where was this face seen?", "The photo is not stored."));
     const face = { image: slot.chosen.file, eyes: slot.chosen.eyes };
-    const find = (query, turn) => session.api.upload(`${route}/search`, { ...face, limit: SIGHTINGS_SHOWN, ...query }, turn);
-    const erase = async () => (await askToErase(context, find, () => session.api.upload(`${route}/erase`, face))) && reload();
+    const offers = [["Erase the ticked", (some) => eraseSightings(context, some)]];
     let total;
     const load = async (query, turn) => {
-      const found = await find(query, turn);
+      const found = await session.api.upload(`${route}/search`, { ...face, limit: SIGHTINGS_SHOWN, ...query }, turn);
       total = found.total;
       return { ...found, items: found.sightings };
     };
     const render = (sightings, page) =>
       total
-        ? h("div.stack", null, h("div.toolbar", null, h("h2", null, `Seen ${count(total, "time")}`), button("Erase them", erase, { kind: "plain.risky" })), sightingTiles(page, sightings))
+        ? h(
+            "div.stack",
+            null,
+            h("h2", null, `Seen ${count(total, "time")}`),
+            total > sightings.length && h("p.hint", null, `This page has ${sightings.length} of them. Erasing leaves those on other pages.`),
+            tickableByGroup(page, sightings, offers),
+          )
         : emptyState("sightings", "None found", "No sighting is surely this face. A poor or turned one may be missed.");
-    const list = pager({ session, signal }, route, () => ({}), render, load);
+    const list = pager({ session, signal, reload }, route, () => ({}), render, load);
     fill(results, h("div.card.waiting", null, "Looking…"));
     await list.refresh();
     fill(results, list.element);
