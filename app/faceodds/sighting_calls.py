@@ -21,6 +21,7 @@ def _checked_time(time: datetime) -> datetime:
     return time
 
 
+Source = Annotated[str, Field(max_length=MAX_SOURCE_LENGTH, pattern=SOURCE_PATTERN)]
 SightingIds = Annotated[list[Id], Field(min_length=1, max_length=MAX_PAGE_SIZE)]
 
 
@@ -30,9 +31,7 @@ def _check_one_of(call: Call, *names: str) -> None:
 
 
 class Sourced(Call):
-    source: str = Field(
-        max_length=MAX_SOURCE_LENGTH, pattern=SOURCE_PATTERN, examples=["2026/party/0042.jpg"]
-    )
+    source: Source = Field(examples=["2026/party/0042.jpg"])
     """Your own text for where the photo came from, such as a path or a camera. It is never
     opened."""
     seen_at: Annotated[AwareDatetime, AfterValidator(_checked_time)] | None = None
@@ -45,6 +44,12 @@ class SightingCall(Sourced, Finding, FaceCall):
 
 class TrackSightingCall(Sourced, Track):
     pass
+
+
+class SourceChange(Call):
+    source: Source = Field(examples=["2026/party/0042.jpg"])
+    """The present one, to the letter."""
+    new_source: Source = Field(examples=["2026/wedding/0042.jpg"])
 
 
 class SoughtFace(FaceCall):

@@ -56,6 +56,11 @@ class Erasure(Record):
     """How many sightings were erased."""
 
 
+class MovedSightings(Record):
+    moved: int = Field(examples=[3])
+    """How many sightings got the new source."""
+
+
 class Group(MaybeNamed):
     """Sightings of one person, who may have several groups."""
 

@@ -64,6 +64,7 @@ RULES = {
         (
             *(f"{verb} {SIGHTINGS}" for verb in ("GET", "POST", "DELETE")),
             *(f"POST {SIGHTINGS}/{call}" for call in ("batch", "track", "search", "erase")),
+            f"POST {SIGHTINGS}/move",
             *(f"{verb} {SIGHTINGS}/{{sighting_id}}" for verb in ("GET", "DELETE")),
             f"GET {SIGHTINGS}/{{sighting_id}}/crop",
             *(f"{verb} {GALLERY}/groupings" for verb in ("GET", "POST")),
@@ -162,6 +163,7 @@ class Scene:
             "/v1/keys": {"name": "made by a test"},
             f"{GALLERY}/merge": named,
             f"{PERSON}/merge": other,
+            f"{SIGHTINGS}/move": {"source": self.label, "new_source": "moved"},
             f"{PERSON}/faces": photo,
             FACE: other,
             SIGHTINGS: seen,

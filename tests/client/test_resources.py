@@ -97,7 +97,8 @@ def sort_photos(client, photos):
     client.sightings.delete(ids[0])
     with pytest.raises(errors.InvalidInputError):
         client.sightings.erase(person_id=None, since=LONG_AGO)
-    assert client.sightings.erase(source="1").erased == 1
+    assert client.sightings.move("1", "one").moved == 1
+    assert client.sightings.erase(source="one").erased == 1
     assert [seen.source for seen in client.sightings.search(photos[2])] == ["2"]
     assert client.sightings.add_track("door", photos[1:3]).created
     assert client.sightings.erase_face(photos[2]).erased == 2

@@ -28,7 +28,7 @@ def sources(client):
 
 def test_an_untidy_tree_is_scanned_once(run, scan, client, folder_of, portraits, sent, tmp_path):
     photo = portraits[0][0]
-    files = {"a/b/face.PGM": photo, os.fsdecode(b"caf\xe9\x1b.pgm"): photo, "wall.png": blank()}
+    files = {"a/b/face.PGM": photo, os.fsdecode(b"caf\xe9\x1b.pgm"): photo, "wall.mpo": blank()}
     clutter = {"face.xmp": b"<x/>", "clip.mov": b"", ".hidden/x.pgm": photo, "._x.pgm": b"\0"}
     folder = folder_of("photos", files | clutter | {"cut.jpg": b"\xff\xd8\xff", "Thumbs.db": b""})
     (folder / "a/loop").symlink_to(folder)
@@ -40,12 +40,14 @@ def test_an_untidy_tree_is_scanned_once(run, scan, client, folder_of, portraits,
     assert first.status == 4
     assert first.out.startswith("Added 2 sightings from 2 photos; 0 already there; 1 with no face;")
     assert f"Not used: {folder}/cut.jpg: " in first.err
+    assert "Grouping (%): 100 of 100" in first.err
+    assert f"Next: `faceodds groups --gallery {client.gallery}`" in first.err
     assert "1 .mov, 1 .xmp" in first.err
     assert first.err.count("Link not followed") == 3
     assert sources(client) == [f"{folder}/a/b/face.PGM", f"{folder}/caf\\xe9\x1b.pgm"]
 
     sent.clear()
-    again = {"face.PGM": "unchanged", "caf\\xe9\\x1b.pgm": "unchanged", "wall.png": "no_face"}
+    again = {"face.PGM": "unchanged", "caf\\xe9\\x1b.pgm": "unchanged", "wall.mpo": "no_face"}
     assert scan(folder, "--prune", status=4) == again | {"cut.jpg": "failed"}
     assert scan(folder / "a") == {"face.PGM": "unchanged"}
     assert "Grouped" not in run("scan", folder).err
@@ -134,13 +136,20 @@ def test_another_drive_at_the_same_path_erases_nothing(scan, client, two, folder
     assert list(client.sightings.list())[:2] == before
 
 
-def test_what_was_erased_stays_so_until_it_is_asked_for(scan, client, two):
+def test_what_was_erased_stays_so_until_it_is_asked_for(run, scan, client, two):
     scan(two)
     client.sightings.erase(source=f"{two}/2.pgm")
+    os.utime(two / "2.pgm", (0, 0))
     assert scan(two) == {"1.pgm": "unchanged", "2.pgm": "erased"}
-    assert scan(two, "--again") == {"1.pgm": "unchanged", "2.pgm": "added"}
+    (two / "2.pgm").rename(two / "3.pgm")
+    later = run("scan", two)
+    assert "; 1 left out since they were erased" in later.out
+    assert "--again" not in later.out + later.err
+    assert scan(two, "--again") == {"1.pgm": "unchanged", "3.pgm": "added"}
+    shutil.copyfile(two / "3.pgm", two / "copy.pgm")
+    assert scan(two)["copy.pgm"] == "added"
     client.sightings.erase(unknown=True)
-    assert set(scan(two).values()) == {"added"}
+    assert set(scan(two).values()) == {"erased"}
 
 
 def test_a_file_that_cannot_be_read_is_skipped_but_an_unplugged_drive_stops_the_scan(

@@ -82,6 +82,12 @@ def test_erasing_needs_a_filter_and_takes_only_what_it_selects(collection, portr
     assert third.traces() == 0
 
 
+def test_a_move_erases_the_old_source(collection, portraits):
+    traced = Traced(collection, portraits[0][0])
+    collection.post("sightings/move", source=traced.source, new_source="a longer one" * 9)
+    assert traced.traces() == 2
+
+
 def test_sightings_last_as_long_as_their_gallery_says(collection, own_server, portraits):
     lasting = Collection(own_server, sighting_days=1)
     lasting.add_photo(portraits[1][0], seen_at="1990-01-01T00:00:00Z")

@@ -81,7 +81,11 @@ CODES = {
         Code("same_gallery", "merge_galleries", "A gallery cannot be merged with itself."),
         Code("check_in_progress", "start_check", "A check with another budget is not over."),
         Code("check_not_done", "list_duplicates list_misfits", "The check has no findings yet."),
-        Code("sighting_exists", "merge_galleries", "Both galleries have sightings of one photo."),
+        Code(
+            "sighting_exists",
+            "merge_galleries move_sightings",
+            "Both galleries, or both sources, have sightings of one photo.",
+        ),
         Code("same_group", "merge_groups", "A group cannot be merged with itself."),
         Code("different_names", "merge_groups", "The two groups are named as different people."),
         Code("edit_outdated", "undo_edit", "What the edit changed has changed again since."),

@@ -74,6 +74,7 @@ def group_sightings(client: "Client", show: "OnProgress") -> "Grouping":
     done = client.groupings.wait(
         grouping_id, lambda share: show("Grouping (%)", int(100 * share), 100)
     )
+    show("Grouping (%)", 100, 100)
     grouped, new = counted(done.grouped or 0, "sighting"), done.new_groups or 0
     warn(f"Grouped {grouped}; {counted(new, 'new group')}.")
     return done

@@ -20,7 +20,13 @@ from faceodds.defaults import DEFAULT_PARALLEL
 from faceodds.errors import FaceoddsError, InvalidInputError
 from faceodds.labels import clean_label
 from faceodds.results import Batch
-from faceodds.sighting_records import AddedSightings, Erasure, FoundSightings, Sighting
+from faceodds.sighting_records import (
+    AddedSightings,
+    Erasure,
+    FoundSightings,
+    MovedSightings,
+    Sighting,
+)
 
 
 class SourcedPhoto(NamedTuple):
@@ -105,6 +111,12 @@ class Sightings(InGallery[Manner]):
         """Those of somebody enrolled, whether or not they carry the name yet."""
         whom = {"person": person and clean_label(person), "person_id": person_id}
         return self._found({**whom, "max_false_match_rate": max_false_match_rate})
+
+    @call
+    def move(self, source: str, new_source: str) -> Plan[MovedSightings]:
+        """Give a source's sightings another. They keep their ids, groups and names."""
+        path, fields = self._path("sightings", "move"), {"source": source, "new_source": new_source}
+        return self._service.ask(MovedSightings, "POST", path, fields)
 
     @call
     def delete(self, sighting_id: str) -> Plan[None]:

@@ -5,7 +5,8 @@ proves nothing, since drives take turns at one mount point. So the photos are co
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import NamedTuple
 
 from faceodds.client.photos import bytes_of
 from faceodds.errors import ConflictError, InvalidInputError
-from faceodds.folders.ledger import OPENING_BYTES, Ledger
+from faceodds.folders.ledger import Ledger
 from faceodds.folders.taken import time_taken
 from faceodds.folders.tree import Tree
 from faceodds.sighting_records import Sighting
@@ -40,13 +41,13 @@ def held_by_source(sightings: Iterable[Sighting]) -> dict[str, Held]:
 @dataclass(frozen=True)
 class Filing:
     tree: Tree
-    held: Mapping[str, Held]
+    held: dict[str, Held]
     ledger: Ledger
 
     def root(self, *, to_prune: bool = False) -> str:
         """Raises where a wrong guess would erase sightings."""
         own, shared = self.tree.root, self._names_by_root()
-        if self._share_unchanged(own, shared.pop(own, [])):
+        if self._share_unchanged(own, shared.pop(own, [])) or self._was_rearranged():
             return own
         roots = (root for source in self.held for root, _ in _cuts(source))
         sizes = Counter(root for root in roots if root == own or root in shared)
@@ -68,6 +69,16 @@ class Filing:
                     names[root].append(name)
         return names
 
+    def _was_rearranged(self) -> bool:
+        """It has photos that were scanned at this path, under whatever names. By a sample."""
+        keys = {self.ledger.digest(one) for one in self.held if one.startswith(self.tree.root)}
+        for name in _sample(list(self.tree.photos)) if keys else ():
+            with suppress(InvalidInputError):
+                photo = self.ledger.entry_for(bytes_of(self.tree.photos[name]))
+                if keys.intersection(self.ledger.keys_of(photo)):
+                    return True
+        return False
+
     def _has_moved_from(self, root: str, names: list[str], size: int) -> bool:
         """Most of that root's photos are here, and no longer there."""
         if self._share_unchanged(root, names) * len(names) <= size / 2:
@@ -77,7 +88,7 @@ class Filing:
 
     def _share_unchanged(self, root: str, names: list[str], folder: Path | None = None) -> float:
         """By a sample."""
-        sample = names[:: len(names) // _PHOTOS_COMPARED + 1]
+        sample = _sample(names)
         paths = (self.tree.photos[name].relative_to(self.tree.folder) for name in sample)
         unchanged = sum(
             self._is_as_scanned((folder or self.tree.folder) / path, root + name)
@@ -88,8 +99,7 @@ class Filing:
     def _is_as_scanned(self, path: Path, source: str) -> bool:
         try:
             if sent := self.ledger.get(source):
-                with path.open("rb") as file:
-                    return self.ledger.digest(file.read(OPENING_BYTES)) == sent.opening
+                return self.ledger.digest(bytes_of(path)) == sent.content
             return time_taken(bytes_of(path), path.stat().st_mtime) == self.held[source].seen_at
         except (OSError, InvalidInputError):
             return False
@@ -100,6 +110,10 @@ class Filing:
             f"{self.tree.folder} {finding}, so nothing was done. If it is that same folder, add "
             f"--as {root}. If it is another, add --as with a name of its own.",
         )
+
+
+def _sample(names: list[str]) -> list[str]:
+    return names[:: len(names) // _PHOTOS_COMPARED + 1]
 
 
 def _cuts(source: str) -> Iterator[tuple[str, str]]:

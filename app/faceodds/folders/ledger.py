@@ -1,6 +1,6 @@
 """Which files this machine has sent to a gallery, so that a scan need not read them again.
 
-It holds salted hashes in place of names, times and contents, and may be deleted at any time.
+It holds salted hashes in place of names, times, sizes and contents.
 """
 
 import hashlib
@@ -14,24 +14,23 @@ from faceodds.errors import SetupError, os_errors_as
 from faceodds.process.files import cache_folder
 from faceodds.records import Gallery
 
-# Enough of a file to tell it from another of the same name.
-OPENING_BYTES = 1 << 16
-
 _TABLES = """
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = NORMAL;
     CREATE TABLE IF NOT EXISTS salt (id INTEGER PRIMARY KEY, salt BLOB);
     CREATE TABLE IF NOT EXISTS folders (key BLOB PRIMARY KEY) WITHOUT ROWID;
-    CREATE TABLE IF NOT EXISTS files (key BLOB PRIMARY KEY, stamp, opening, has_faces, refusal)
+    CREATE TABLE IF NOT EXISTS sent (key BLOB PRIMARY KEY, stamp, size, content, has_faces, refusal)
         WITHOUT ROWID;
+    CREATE INDEX IF NOT EXISTS sent_by_content ON sent (size, content) WHERE has_faces;
 """
 
 
 class Sent(NamedTuple):
-    stamp: bytes  # the hash of all that would call for sending it again
-    opening: bytes  # the hash of its first bytes
-    has_faces: bool
-    refusal: str | None
+    stamp: bytes  # the hash of all that would call for reading it again
+    size: bytes  # the hash of its size
+    content: bytes  # the hash of its bytes
+    has_faces: bool = False
+    refusal: str | None = None
 
 
 class Ledger:
@@ -47,16 +46,33 @@ class Ledger:
         content = content.encode() if isinstance(content, str) else content
         return hashlib.blake2b(content, digest_size=16, key=self._salt).digest()
 
+    def entry_for(self, content: bytes, stamp: bytes = b"") -> Sent:
+        return Sent(stamp, self.digest(str(len(content))), self.digest(content))
+
+    def knows_size(self, size: int) -> bool:
+        """Whether a file of that size had faces. If not, there is no need to read this one."""
+        query = "SELECT 1 FROM sent WHERE size = ? AND has_faces"
+        return self._connection.execute(query, (self.digest(str(size)),)).fetchone() is not None
+
+    def keys_of(self, photo: Sent) -> list[bytes]:
+        """The digests of the sources under which these bytes gave sightings."""
+        query = "SELECT key FROM sent WHERE size = ? AND content = ? AND has_faces"
+        return [key for (key,) in self._connection.execute(query, (photo.size, photo.content))]
+
     def get(self, source: str) -> Sent | None:
-        query = "SELECT stamp, opening, has_faces, refusal FROM files WHERE key = ?"
+        query = "SELECT stamp, size, content, has_faces, refusal FROM sent WHERE key = ?"
         row = self._connection.execute(query, (self.digest(source),)).fetchone()
         return Sent(*row) if row else None
 
     def put(self, source: str, sent: Sent) -> None:
-        self._change("REPLACE INTO files VALUES (?, ?, ?, ?, ?)", [(self.digest(source), *sent)])
+        row = self.digest(source), *sent
+        self._change("REPLACE INTO sent VALUES (?, ?, ?, ?, ?, ?)", [row])
 
-    def forget(self, sources: Iterable[str]) -> None:
-        self._change("DELETE FROM files WHERE key = ?", ((self.digest(one),) for one in sources))
+    def forget(self, source: str) -> None:
+        self.forget_keys([self.digest(source)])
+
+    def forget_keys(self, keys: Iterable[bytes]) -> None:
+        self._change("DELETE FROM sent WHERE key = ?", ((key,) for key in keys))
 
     def add_folder(self, root: str) -> None:
         self._change("REPLACE INTO folders VALUES (?)", [(self.digest(root),)])

@@ -1,32 +1,24 @@
 """Bring a gallery's sightings up to date with a folder. It can be stopped at any moment."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
 
 from faceodds.client.client import Client
 from faceodds.client.photos import bytes_of
 from faceodds.client.sightings import SourcedPhoto
 from faceodds.errors import FaceoddsError, InvalidInputError
 from faceodds.folders.filing import Held
-from faceodds.folders.ledger import OPENING_BYTES, Ledger, Sent
+from faceodds.folders.ledger import Ledger, Sent
+from faceodds.folders.moves import Moves
+from faceodds.folders.outcome import Outcome, State
 from faceodds.folders.taken import time_taken
 from faceodds.folders.tree import Tree
 from faceodds.limits import MAX_FACES_PER_PHOTO
+from faceodds.process.progress import OnProgress
 from faceodds.sighting_records import AddedSightings, Sighting
-
-State = Literal["added", "changed", "unchanged", "no_face", "erased", "failed", "gone", "pruned"]
-
-
-class Outcome(NamedTuple):
-    """`erased`: the file was sent before, and its sightings have been erased since."""
-
-    source: str
-    outcome: State
-    faces: int = 0
-    note: str | None = None
 
 
 @dataclass(frozen=True)
@@ -36,20 +28,11 @@ class Scan:
     client: Client
     tree: Tree
     root: str
-    held: Mapping[str, Held]
+    held: dict[str, Held]
     ledger: Ledger
     encoder: str
     min_face_size: int
-
-    def start_afresh(self) -> None:
-        self.ledger.forget(self.root + name for name in self.tree.photos)
-
-    def has_been_emptied(self) -> bool:
-        """The gallery had sightings from this folder, and has none now."""
-        if any(source.startswith(self.root) for source in self.held):
-            return False
-        sent = (self.ledger.get(self.root + name) for name in self.tree.photos)
-        return any(one and one.has_faces for one in sent)
+    again: bool  # also add the photos whose sightings were erased
 
     def gone(self) -> list[Outcome]:
         return [
@@ -59,20 +42,37 @@ class Scan:
         ]
 
     def prune(self, gone: Outcome) -> Outcome:
-        self.ledger.forget([gone.source])  # If the file comes back, it is new.
+        self.ledger.forget(gone.source)  # If the file comes back, it is new.
         erased = self.client.sightings.erase(source=gone.source).erased
         return Outcome(gone.source, "pruned", erased)
 
     def sort_out(self) -> tuple[list[Outcome], list[str]]:
-        """The outcomes of the photos that need no sending, and the names of those that do."""
+        """The outcomes of the photos that need no reading, and the names of those that do."""
         settled, due = [], []
         for name, path in self.tree.photos.items():
             sent = self.ledger.get(self.root + name)
-            if sent and self._is_current(sent, path):
+            if sent and not self.again and self._is_current(sent, path):
                 settled.append(self._as_before(self.root + name, sent))
             else:
                 due.append(name)
         return settled, due
+
+    def follow_moves(self, names: Sequence[str], show: OnProgress) -> Iterator[Outcome]:
+        """The outcomes of those that are known by their bytes. Call it before `send`."""
+        photos: dict[str, Sent | None] = {}
+        for done, name in enumerate(names, 1):
+            path = self.tree.photos[name]
+            with suppress(OSError, InvalidInputError):  # Sending it will tell why.
+                stamp, photo = self._stamp(path), None
+                if self.ledger.knows_size(path.stat().st_size):
+                    photo = self.ledger.entry_for(bytes_of(path), stamp)._replace(has_faces=True)
+                    show("Looking for moved photos", done, len(names))
+                photos[self.root + name] = photo
+        if any(photos.values()):
+            show("Looking for moved photos", len(names), len(names))
+            moves = Moves(self.client, self.held, self.ledger)
+            gone = [one.source for one in self.gone()]
+            yield from moves.follow(photos, gone, show, again=self.again)
 
     def send(self, names: Iterable[str], parallel: int) -> Iterator[Outcome]:
         """A file enters the ledger only once the service has stored it."""
@@ -101,8 +101,7 @@ class Scan:
                 cause = f"{error.strerror}." if isinstance(error, OSError) else error.detail
                 read.append(Outcome(source, "failed", note=cause))
                 continue
-            opening = self.ledger.digest(content[:OPENING_BYTES])
-            read.append((source, Sent(stamp, opening, has_faces=False, refusal=None)))
+            read.append((source, self.ledger.entry_for(content, stamp)))
             yield SourcedPhoto(source, content, {"seen_at": time_taken(content, modified)})
 
     def _settle(self, source: str, sent: Sent, reply: AddedSightings | FaceoddsError) -> Outcome:

@@ -10,8 +10,8 @@ from faceodds.errors import InvalidInputError
 
 # By suffix, so that no video or raw file is read and sent only to be refused.
 PHOTO_SUFFIXES = frozenset(
-    ".jpg .jpeg .jpe .jfif .png .webp .avif .heic .heif .hif .tif .tiff .bmp .gif "  # noqa: SIM905
-    ".pbm .pgm .ppm .pnm".split()
+    ".jpg .jpeg .jpe .jfif .mpo .png .webp .avif .heic .heif .hif .tif .tiff .bmp "  # noqa: SIM905
+    ".gif .pbm .pgm .ppm .pnm".split()
 )
 
 

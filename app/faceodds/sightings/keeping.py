@@ -1,6 +1,5 @@
 """Add a photo's faces as sightings. The photo is read before the transaction opens."""
 
-import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -31,6 +30,7 @@ from faceodds.store.people import read_person
 from faceodds.store.records import GalleryRecord
 from faceodds.store.sighting_lists import sightings_of_photo
 from faceodds.store.sightings import NewSighting, add_sightings, grow_group
+from faceodds.store.sources import sourced_hash
 from faceodds.store.write import Write
 from faceodds_model.linkage import near_copies
 from faceodds_model.vectors import Floats
@@ -67,7 +67,7 @@ def prepare_sightings(
 ) -> PendingPhoto:
     gallery = open_to_add(caller, gallery_name)
     probes = read_probes(service.probes, caller, call, call.face, call.min_face_size, mirror=True)
-    photo_hash = _photo_hash(call.source, call.image or np.array(call.embedding).tobytes())
+    photo_hash = sourced_hash(call.source, call.image or np.array(call.embedding).tobytes())
     seen = []
     originals = near_copies(service.model, [probe.template for probe in probes])
     people = _recognise(service, gallery, probes, originals)
@@ -87,7 +87,7 @@ def prepare_track(
     """One sighting, named as identify would name the track."""
     gallery, crop = open_to_add(caller, gallery_name), None
     track = decide_track(service, gallery, call, limit=1)
-    answer, photo_hash = track.answer, _photo_hash(call.source, *call.images)
+    answer, photo_hash = track.answer, sourced_hash(call.source, *call.images)
     if gallery.keep_crops:
         best = PhotoCall(image=call.images[answer.best_frame], is_crop=call.is_crop)
         crop = service.probes.pipeline.crop(*service.probes.find(best, call.face))
@@ -124,13 +124,6 @@ def store_sightings(
         if added := sum(len(one.sightings) for one in outcomes if one.created):
             write.audit("add_sightings", record.name, detail=str(added))
     return outcomes
-
-
-def _photo_hash(source: str, *contents: bytes) -> int:
-    digest = hashlib.blake2b(source.encode() + b"\0", digest_size=8)
-    for content in contents:
-        digest.update(content)
-    return int.from_bytes(digest.digest()) >> 1
 
 
 def _recognise(

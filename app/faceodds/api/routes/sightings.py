@@ -39,6 +39,7 @@ from faceodds.sighting_calls import (
     SightingFilter,
     SightingSearch,
     SoughtFace,
+    SourceChange,
     TrackSightingCall,
 )
 from faceodds.sighting_records import (
@@ -46,9 +47,10 @@ from faceodds.sighting_records import (
     AddedSightings,
     Erasure,
     FoundSightings,
+    MovedSightings,
     Sighting,
 )
-from faceodds.sightings import erasure, lists, search
+from faceodds.sightings import erasure, lists, moving, search
 from faceodds.sightings.keeping import (
     PendingPhoto,
     open_to_add,
@@ -223,6 +225,16 @@ async def erase_sightings_of_face(request: Request, gallery: GalleryPath) -> Res
         return lambda: erasure.erase_chosen(opened, found).model_dump_json()
 
     return await reply_from_worker(request, find)
+
+
+@router.post("/move", **documented("Give a source's sightings a new source"))
+@needs(Role.ENROLL)
+def move_sightings(
+    caller: CurrentCaller, gallery: GalleryPath, call: SourceChange
+) -> MovedSightings:
+    """As when a file is renamed. They keep their ids, groups and names, and the old source is
+    erased. The same photo with the new source then adds nothing."""
+    return moving.move_sightings(caller.gallery(gallery), call)
 
 
 @router.delete("", **documented("Erase the sightings that a filter selects"))
