@@ -9,6 +9,7 @@ DEFAULT_GALLERY = "default"
 DEFAULT_MEASURE = "optimal"
 DEFAULT_CANDIDATES = 5
 DEFAULT_FALSE_PAIRS = 1.0
+SHORT_ID_LENGTH = 8  # of ids in tables and in the names of folders
 DEFAULT_PARALLEL = 4  # batches that a client has under way
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8000
 DEFAULT_QUEUE_SIZE = 256

@@ -49,6 +49,7 @@ class Scene:
         self.fields = {"image": image, "other": image, "person": "Ada", "gallery": gallery}
         self.fields |= {"name": twin, "items": [{}], "person_id": bob["person_id"]}
         self.ids |= {"grouping_id": "none", "edit_id": "none"}
+        self.fields["new_source"] = "gate"
         self.fields |= {"source": "door", "sighting_ids": ["none"], "group_id": "none"}
         self._add_groups(Collection(server, gallery), portraits)
         low = server.new_key("identify")["key"]

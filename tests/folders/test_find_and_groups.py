@@ -1,5 +1,6 @@
 import csv
 import json
+import time
 from pathlib import PureWindowsPath
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from faceodds.folders.copies import folder_names, safe_name
+from tests.support import photos
 
 
 @pytest.fixture
@@ -54,6 +56,35 @@ def test_groups_are_named_corrected_and_erased(run, client, party, portraits):
     assert json.loads(run("groups", "erase", group, "--yes", "--json").out) == {"erased": 3}
     assert {(edit.person, edit.size) for edit in client.edits.list()} == {(None, 0)}
     assert client.galleries.get(client.gallery).sightings == 0
+
+
+def test_short_ids_and_names_stand_for_groups_but_never_by_a_guess(run, client, party, portraits):
+    _, row, *_ = run("find", portraits[0][3]).out.splitlines()
+    sighting, group, day, minute, source = row.split(maxsplit=4)
+    (seen,) = client.sightings.list(source=source)
+    assert (sighting, group) == (seen.sighting_id[:8], seen.group_id[:8])
+    assert f"{day} {minute}" == time.strftime("%F %R", time.localtime(seen.seen_at.timestamp()))
+    assert run("groups", "name", group[:7], "Hugo Chávez").status == 3
+    assert run("groups", "name", f"unknown {group}", "Hugo Chávez").status == 0
+    for command in (("find", "-p"), ("groups", "show"), ("people", "delete")):
+        assert "Did you mean 'Hugo Chávez'?" in run(*command, "hugo chavez").err
+
+    (apart,) = rows_of(run("groups", "split", "Hugo Chávez", sighting, "--csv"))
+    listed = run("groups")
+    assert (apart["group_id"][:8] in listed.out, "1 unnamed group" in listed.err) == (False, True)
+    assert apart["group_id"][:8] in run("groups", "--min-size", 1).out
+    assert run("groups", "name", apart["group_id"], "Hugo Chávez").status == 0
+    assert len(rows_of(run("groups", "show", "Hugo Chávez", "--csv"))) == 3
+    assert "stands for 2 groups" in run("groups", "erase", "Hugo Chávez", "--yes").err
+    latest = run("groups", "edits").out.splitlines()[1]
+    assert "1 sighting of Hugo Chávez" in run("groups", "undo", latest.split()[0]).out
+
+
+def test_a_photo_of_two_faces_needs_a_choice(run, folder_of, portraits):
+    both = folder_of("sought", {"both.png": photos.group(portraits[0][3], portraits[1][3])})
+    refused = run("find", both / "both.png")
+    assert (refused.status, "--face largest" in refused.err) == (3, True)
+    assert run("find", both / "both.png", "--face", "largest").status == 1
 
 
 def test_copies_come_only_from_the_folder_and_go_only_into_the_target(

@@ -7,6 +7,7 @@ import typer
 
 from faceodds.cli import exit_codes
 from faceodds.cli.folder_options import Copying, print_sightings, with_copying
+from faceodds.cli.references import person_meant
 from faceodds.cli.remote import Csv, Json, MaxRate, Yes, check_one_format, in_gallery
 from faceodds.cli.text import counted, warn
 from faceodds.defaults import OneFace
@@ -26,12 +27,8 @@ def find(
         str | None, typer.Option("--person", "-p", help="In place of a photo: a label.")
     ] = None,
     face: Annotated[
-        OneFace | None,
-        typer.Option(
-            help="Which face to take. 'only' refuses a photo of several.",
-            show_default="largest, or with --erase only",
-        ),
-    ] = None,
+        OneFace, typer.Option(help="Which face to take. 'only' refuses a photo of several.")
+    ] = "only",
     max_false_match_rate: MaxRate = None,
     erase: Annotated[
         bool, typer.Option("--erase", help="Erase the sightings that the photo finds.")
@@ -49,14 +46,13 @@ def find(
             "--erase takes a photo and makes no copies. For a person, use `faceodds people delete`."
         )
     rate = max_false_match_rate
-    sought: SoughtFaceOptions = {
-        "face": face or ("only" if erase else "largest"),
-        "max_false_match_rate": rate,
-    }
+    sought: SoughtFaceOptions = {"face": face, "max_false_match_rate": rate}
     found = list(
         client.sightings.search(photo, **sought)
         if photo
-        else client.sightings.search_person(person, max_false_match_rate=rate)
+        else client.sightings.search_person(
+            person_id=person_meant(client, person or "").person_id, max_false_match_rate=rate
+        )
     )
     print_sightings(found, as_json, as_csv)
     sources = list(dict.fromkeys(seen.source for seen in found))

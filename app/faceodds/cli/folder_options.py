@@ -10,8 +10,9 @@ import typer
 
 from faceodds.cli import exit_codes
 from faceodds.cli.options import providing
+from faceodds.cli.references import short
 from faceodds.cli.remote import print_records
-from faceodds.cli.text import counted, warn
+from faceodds.cli.text import as_local_time, counted, print_table, warn
 from faceodds.errors import InvalidInputError, SetupError, os_errors_as
 
 if TYPE_CHECKING:
@@ -80,8 +81,21 @@ def group_sightings(client: "Client", show: "OnProgress") -> "Grouping":
     return done
 
 
-def print_sightings(sightings: Iterable["Sighting"], as_json: bool, as_csv: bool) -> int:
-    return print_records(sightings, _COLUMNS, as_json, as_csv)
+def print_sightings(sightings: Iterable["Sighting"], as_json: bool, as_csv: bool) -> None:
+    if as_json or as_csv:
+        print_records(sightings, _COLUMNS, as_json, as_csv)
+        return
+    rows = (
+        (
+            short(one.sighting_id),
+            short(one.group_id),
+            as_local_time(one.seen_at),
+            one.person,
+            one.source,
+        )
+        for one in sightings
+    )
+    print_table(("Sighting", "Group", "Seen at", "Person", "Source"), rows)
 
 
 @dataclass(frozen=True)

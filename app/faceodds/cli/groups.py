@@ -1,5 +1,6 @@
 """`faceodds groups`."""
 
+import heapq
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,8 +10,10 @@ from typer.core import TyperGroup
 
 from faceodds.cli import exit_codes
 from faceodds.cli.folder_options import Copying, group_sightings, print_sightings, with_copying
+from faceodds.cli.references import edit_meant, group_meant, groups_meant, short, sightings_meant
 from faceodds.cli.remote import Csv, Json, Yes, check_one_format, in_gallery, print_records
 from faceodds.cli.text import (
+    as_local_time,
     counted,
     print_csv,
     print_json,
@@ -20,14 +23,13 @@ from faceodds.cli.text import (
     say,
     warn,
 )
-from faceodds.errors import NotFoundError
 
 if TYPE_CHECKING:
     from faceodds import Client
     from faceodds.records import Record
     from faceodds.sighting_records import Edit, EditedGroup, Group
 
-GroupId = Annotated[str, typer.Argument(help="As `faceodds groups` lists it.")]
+GroupId = Annotated[str, typer.Argument(help="Its id, as `faceodds groups` lists it, or its name.")]
 Members = Annotated[
     list[str], typer.Argument(help="Each is a sighting's id, or its source, or the end of that.")
 ]
@@ -55,15 +57,27 @@ def list_(
     unknown: Annotated[
         bool | None, typer.Option("--unknown/--named", help="Only those without a name, or with.")
     ] = None,
-    min_size: Annotated[int, typer.Option(help="Leave out smaller groups.")] = 1,
+    min_size: Annotated[
+        int | None,
+        typer.Option(help="Leave out smaller groups.", show_default="2, or 1 with a name"),
+    ] = None,
     as_json: Json = False,
     as_csv: Csv = False,
 ) -> None:
     """List the groups, largest first. Copies go into a folder for each person or unnamed group."""
     check_one_format(as_json, as_csv)
-    found = [group for group in client.groups.list(unknown=unknown) if group.size >= min_size]
+    every = list(client.groups.list(unknown=unknown))
+    if min_size is None:
+        found = [group for group in every if group.size > 1 or group.person]
+    else:
+        found = [group for group in every if group.size >= min_size]
     rows = (
-        (group.group_id, group.size, group.person, *(one.source for one in group.sightings[:1]))
+        (
+            group.group_id if as_csv else short(group.group_id),
+            group.size,
+            group.person,
+            *(one.source for one in group.sightings[:1]),
+        )
         for group in found
     )
     if as_json:
@@ -72,6 +86,8 @@ def list_(
         print_csv(("group_id", "size", "person", "first_source"), rows)
     else:
         print_table(("Group", "Size", "Person", "First seen in"), rows)
+    if min_size is None and (lone := len(every) - len(found)):
+        warn(f"Left out: {counted(lone, 'unnamed group')} of one sighting. --min-size 1 lists all.")
     if copying:
         copying.run(client, _sources_by_folder(client, found))
 
@@ -86,8 +102,9 @@ def show(
     as_json: Json = False,
     as_csv: Csv = False,
 ) -> None:
-    """List a group's sightings, in the order seen."""
-    found = list(client.sightings.list(group_id=group))
+    """List a group's sightings, in the order seen. A name stands for all that person's groups."""
+    each = (client.sightings.list(group_id=one.group_id) for one in groups_meant(client, group))
+    found = list(heapq.merge(*each, key=lambda seen: seen.seen_at))
     print_sightings(found, as_json, as_csv)
     if copying:
         copying.run(client, {"": list(dict.fromkeys(seen.source for seen in found))})
@@ -107,7 +124,7 @@ def name(
 ) -> None:
     """Name a group, and enroll a few of its faces."""
     check_one_format(as_json, as_csv)
-    edit = client.groups.name(group, person, force=force)
+    edit = client.groups.name(group_meant(client, group).group_id, person, force=force)
     _report(edit, as_json, as_csv)
     if edit.also_matches:
         warn(f"Note: the group also matches {edit.also_matches.person}.")
@@ -118,7 +135,7 @@ def name(
 def unname(client: "Client", group: GroupId, as_json: Json = False, as_csv: Csv = False) -> None:
     """Say that a group is not that person. The faces enrolled from it are deleted."""
     check_one_format(as_json, as_csv)
-    _report(client.groups.unname(group), as_json, as_csv)
+    _report(client.groups.unname(group_meant(client, group).group_id), as_json, as_csv)
 
 
 @groups.command()
@@ -135,7 +152,8 @@ def merge(
 ) -> None:
     """Move GROUP's sightings to another group."""
     check_one_format(as_json, as_csv)
-    _report(client.groups.merge(group, into=into, force=force), as_json, as_csv)
+    merged, kept = (group_meant(client, text).group_id for text in (group, into))
+    _report(client.groups.merge(merged, into=kept, force=force), as_json, as_csv)
 
 
 @groups.command()
@@ -145,7 +163,8 @@ def split(
 ) -> None:
     """Make a new group of some of a group's sightings."""
     check_one_format(as_json, as_csv)
-    _report(client.groups.split(group, _ids_of(client, group, sightings)), as_json, as_csv)
+    group = group_meant(client, group).group_id
+    _report(client.groups.split(group, sightings_meant(client, group, sightings)), as_json, as_csv)
 
 
 @groups.command()
@@ -155,7 +174,8 @@ def reject(
 ) -> None:
     """Say that some sightings are not this person. No grouping puts them back."""
     check_one_format(as_json, as_csv)
-    _report(client.groups.reject(group, _ids_of(client, group, sightings)), as_json, as_csv)
+    group = group_meant(client, group).group_id
+    _report(client.groups.reject(group, sightings_meant(client, group, sightings)), as_json, as_csv)
 
 
 @groups.command()
@@ -168,15 +188,13 @@ def undo(
 ) -> None:
     """Undo a naming, a merge, a split or a rejection."""
     check_one_format(as_json, as_csv)
-    meant = next((one for one in client.edits.list() if edit in (None, one.edit_id)), None)
+    meant = next(client.edits.list(), None) if edit is None else edit_meant(client, edit)
     if meant is None:
-        if edit:
-            raise NotFoundError("unknown_edit", f"`faceodds groups edits` lists no {edit}.")
         warn("There is nothing to undo.")
         raise typer.Exit(exit_codes.NO)
     client.edits.undo(meant.edit_id)
     if not _print_if_asked(meant, _EDIT_COLUMNS, as_json, as_csv):
-        group = f"the group {meant.group_id}" if meant.group_id else "an erased group"
+        group = f"the group {short(meant.group_id)}" if meant.group_id else "an erased group"
         say(f"Undid `{meant.action}` on {group}, which had {_contents(meant)}.")
 
 
@@ -184,7 +202,21 @@ def undo(
 @in_gallery
 def edits(client: "Client", as_json: Json = False, as_csv: Csv = False) -> None:
     """List the edits that can be undone, newest first."""
-    print_records(client.edits.list(), (*_EDIT_COLUMNS, "created_at"), as_json, as_csv)
+    if as_json or as_csv:
+        print_records(client.edits.list(), (*_EDIT_COLUMNS, "created_at"), as_json, as_csv)
+        return
+    rows = (
+        (
+            short(one.edit_id),
+            as_local_time(one.created_at),
+            one.action,
+            short(one.group_id),
+            one.size,
+            one.person,
+        )
+        for one in client.edits.list()
+    )
+    print_table(("Edit", "Made at", "Action", "Group", "Size", "Person"), rows)
 
 
 @groups.command()
@@ -206,10 +238,10 @@ def erase(
 ) -> None:
     """Erase a group's sightings, for good. The files, and faces enrolled from it, stay."""
     check_one_format(as_json, as_csv)
-    found = client.groups.get(group)
+    found = group_meant(client, group)
     if not yes:
         typer.confirm(printable(f"Erase {_contents(found)}?"), abort=True, err=True)
-    erasure = client.sightings.erase(group_id=group)
+    erasure = client.sightings.erase(group_id=found.group_id)
     if not _print_if_asked(erasure, ("erased",), as_json, as_csv):
         say(f"Erased {counted(erasure.erased, 'sighting')}.")
 
@@ -229,28 +261,10 @@ def _contents(group: "Group | Edit") -> str:
 def _report(edit: "EditedGroup", as_json: bool, as_csv: bool) -> None:
     columns = (*_EDIT_COLUMNS, "faces_enrolled", "faces_deleted")
     if not _print_if_asked(edit, columns, as_json, as_csv):
-        say(f"The group {edit.group_id} has {_contents(edit)}.")
+        say(f"The group {short(edit.group_id)} has {_contents(edit)}.")
         for verb, faces in (("Enrolled", edit.faces_enrolled), ("Deleted", edit.faces_deleted)):
             if faces:
                 say(f"{verb} {counted(faces, 'face')}.")
-
-
-def _ids_of(client: "Client", group_id: str, given: Sequence[str]) -> list[str]:
-    members, ids = list(client.sightings.list(group_id=group_id)), []
-    for text in given:
-        meant = [
-            seen.sighting_id
-            for seen in members
-            if text in (seen.sighting_id, seen.source) or seen.source.endswith(f"/{text}")
-        ]
-        if len(meant) != 1:
-            raise NotFoundError(
-                "unknown_sighting",
-                f"{text} stands for {counted(len(meant), 'sighting')} of this group. "
-                "`faceodds groups show` lists their ids.",
-            )
-        ids += meant
-    return ids
 
 
 def _sources_by_folder(client: "Client", found: Sequence["Group"]) -> dict[str, list[str]]:

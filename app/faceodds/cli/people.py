@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from faceodds.cli import exit_codes
+from faceodds.cli.references import person_meant
 from faceodds.cli.remote import Csv, Json, Yes, in_gallery, print_records
 from faceodds.cli.text import counted, printable, say
 
@@ -43,7 +44,7 @@ def search(
 @in_gallery
 def rename(client: "Client", person: str, new_label: str) -> None:
     """Give a person another label."""
-    renamed = client.people.update(client.people.find(person).person_id, person=new_label)
+    renamed = client.people.update(person_meant(client, person).person_id, person=new_label)
     say(f"{person} is now {renamed.person}.")
 
 
@@ -53,7 +54,7 @@ def merge(
     client: "Client", person: str, into: Annotated[str, typer.Option(help="The person who stays.")]
 ) -> None:
     """Give PERSON's faces to another label, and delete PERSON."""
-    merged, kept = (client.people.find(label) for label in (person, into))
+    merged, kept = (person_meant(client, label) for label in (person, into))
     kept = client.people.merge(merged.person_id, into=kept.person_id)
     say(f"Merged {merged.person} into {kept.person}, who has {counted(kept.faces, 'face')}.")
 
@@ -67,7 +68,7 @@ def different(
     undo: Annotated[bool, typer.Option("--undo", help="Let checks list them again.")] = False,
 ) -> None:
     """Mark two look-alikes as different people, so that `duplicates` leaves them out."""
-    one, two = (client.people.find(label) for label in (person, other))
+    one, two = (person_meant(client, label) for label in (person, other))
     client.people.mark_different(one.person_id, two.person_id, undo=undo)
     say(f"Checks {'may again' if undo else 'no longer'} list {one.person} with {two.person}.")
 
@@ -80,7 +81,7 @@ def suspend(
     undo: Annotated[bool, typer.Option("--undo", help="Let them match again.")] = False,
 ) -> None:
     """Keep a person's faces, but never match them."""
-    changed = client.people.update(client.people.find(person).person_id, suspended=not undo)
+    changed = client.people.update(person_meant(client, person).person_id, suspended=not undo)
     say(f"{changed.person} {'is suspended' if changed.suspended else 'can match again'}.")
 
 
@@ -88,7 +89,7 @@ def suspend(
 @in_gallery
 def delete(client: "Client", person: str, yes: Yes = False) -> None:
     """Erase a person, their faces and their sightings."""
-    found = client.people.find(person)
+    found = person_meant(client, person)
     what = f"{found.person} and their {counted(found.faces, 'face')}"
     if seen := sum(1 for _ in client.sightings.search_person(person_id=found.person_id)):
         what += f" and up to {counted(seen, 'sighting')} of them, named or not"

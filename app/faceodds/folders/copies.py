@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from faceodds.defaults import SHORT_ID_LENGTH
 from faceodds.folders.tree import as_text
 
 # What some system refuses in a name, or a terminal would obey.
@@ -16,7 +17,6 @@ _UNSAFE = re.compile('[<>:"/\\\\|?*\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]
 _DEVICE = re.compile(r"(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
 # Most file systems take 255, and this leaves room for an id or a number.
 _LONGEST_NAME_BYTES = 200
-_ID_SHOWN = 8
 
 
 def safe_name(text: str) -> str:
@@ -33,7 +33,7 @@ def folder_names(labels: Mapping[str, str | None]) -> dict[str, str]:
     return {
         key: named[key]
         if label and named[key] == label and uses[label.casefold()] == 1
-        else f"{named.get(key, 'unknown')} {safe_name(key)[:_ID_SHOWN]}"
+        else f"{named.get(key, 'unknown')} {safe_name(key)[:SHORT_ID_LENGTH]}"
         for key, label in labels.items()
     }
 
