@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from faceodds.errors import ConflictError
 from faceodds.folders.ledger import Ledger
 
 
@@ -82,17 +81,3 @@ def test_files_may_swap_names_and_the_scan_may_stop_at_any_step(
         assert run("scan", album, "--no-group").status == (130 if steps else 0)
     assert scan(album)["0.pgm"] == "erased"
     assert by_content(client) == before
-
-
-def test_the_same_photo_and_source_add_nothing_after_a_move(client, portraits):
-    photo = portraits[0][0]
-    (seen,) = client.sightings.add("old", photo).sightings
-    assert client.sightings.move("old", "new").moved == 1
-    assert client.sightings.move("old", "new").moved == 0
-    repeated = client.sightings.add("new", photo)
-    assert not repeated.created
-    assert repeated.sightings == [seen.model_copy(update={"source": "new"})]
-    assert client.sightings.add("old", photo).created
-    with pytest.raises(ConflictError, match="same photo"):
-        client.sightings.move("old", "new")
-    assert [seen.source for seen in client.sightings.list()] == ["new", "old"]

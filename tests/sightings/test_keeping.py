@@ -154,3 +154,14 @@ def test_a_track_is_one_sighting_with_the_name_that_identify_gives_it(collection
     assert kept(ada[:3]) == kept(ada[:3]) == ("Ada", True)
     assert kept(ada[3:5], rate_share=1e-30) == kept([ada[0], bob[0]]) == (None, True)
     assert len(collection.items("sightings")) == 3
+
+
+def test_the_same_photo_and_source_add_nothing_after_a_move(collection, portraits):
+    photo, move = portraits[0][0], {"source": "old", "new_source": "new"}
+    (seen,) = collection.add_photo(photo, "old")
+    assert [collection.post("sightings/move", **move)["moved"] for _ in range(2)] == [1, 0]
+    assert collection.add_photo(photo, "new") == [seen | {"source": "new"}]
+    collection.add_photo(photo, "old")
+    reply = collection.request("POST", "sightings/move", move)
+    assert problem_of(reply) == (409, "sighting_exists")
+    assert [seen["source"] for seen in collection.items("sightings")] == ["new", "old"]
