@@ -1,5 +1,7 @@
 import base64
 import json
+import socket
+import threading
 
 import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
@@ -71,3 +73,40 @@ def test_a_broker_that_refuses_or_is_away_stops_the_start(watch, video, tmp_path
     assert "refuses" in refused.err
     assert "cannot be reached" in away.err
     assert "hunter2" not in refused.err
+
+
+@pytest.mark.parametrize("mark", "#/?")
+@pytest.mark.parametrize("role", ["source", "--webhook", "--mqtt"])
+def test_an_address_whose_host_is_in_doubt_is_not_called(watch, video, role, mark):
+    with socket.create_server(("127.0.0.1", 0)) as wrong:
+        login = f"127.0.0.1:{wrong.getsockname()[1]}"
+        address = f"{'mqtt' if role == '--mqtt' else 'http'}://{login}{mark}hunter2@{login}"
+        run, _ = watch(address) if role == "source" else watch(video, role, address)
+        wrong.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            wrong.accept()
+    assert run.status == 3
+    assert "percent-encode" in run.err
+    assert "hunter2" not in run.err
+
+
+@pytest.mark.thorough
+def test_an_event_that_the_broker_never_acknowledges_is_lost(watch, video, monkeypatch):
+    monkeypatch.setattr("faceodds.video.mqtt._REPLY_SECONDS", 0.5)
+    monkeypatch.setattr("faceodds.video.outbox._CLOSING_SECONDS", 1)
+    heard = bytearray()
+
+    def accept_and_say_no_more():
+        with broker.accept()[0] as peer:
+            peer.recv(4096)
+            peer.sendall(b"\x20\x02\x00\x00")  # CONNACK
+            while more := peer.recv(4096):
+                heard.extend(more)
+
+    with socket.create_server(("127.0.0.1", 0)) as broker:
+        (thread := threading.Thread(target=accept_and_say_no_more, daemon=True)).start()
+        run, (event,) = watch(video, "--mqtt", f"mqtt://127.0.0.1:{broker.getsockname()[1]}")
+        thread.join(10)
+    assert run.status == 4
+    assert "not acknowledged" in run.err
+    assert heard.count(event["visit_id"].encode()) == 1

@@ -71,7 +71,7 @@ def test_an_hours_visit_spends_one_rate_and_keeps_few_frames(
             return reply
 
     seen = vars(glimpse_of(sface_pipeline, portraits[ENROLLED][0]))
-    visit, inquiry = Visit(model, Glimpse(**seen)), Inquiry(Desk(Noting(), {}, "door", None))
+    visit, inquiry = Visit(model, Glimpse(**seen)), Inquiry(Desk(Noting(), {}, "door"))
     events = []
     for second in range(1, 3600, 10):
         visit.add(Glimpse(**seen | {"time": second}))
@@ -82,6 +82,29 @@ def test_an_hours_visit_spends_one_rate_and_keeps_few_frames(
     assert len(limits) > 3
     assert sum(limits) == pytest.approx(ENROLLED * 1e-4)
     assert len(visit.best) == MAX_TRACK_FRAMES
+
+
+@pytest.mark.parametrize("change", ["none", "delete", "suspend", "replace"])
+def test_a_name_is_given_at_the_end_only_if_it_still_holds(client, portraits, change):
+    early, best = (path.read_bytes() for path in portraits[1][1:3])
+    ada = client.enroll("Ada", portraits[1][0]).person_id
+    inquiry = Inquiry(Desk(client, {}, "door"))
+    arrived = inquiry.answer(Question("visit", 0, 1, [early], is_final=False))
+    assert (arrived.event, arrived.person) == ("arrived", "Ada")
+    if change == "suspend":
+        client.people.update(ada, suspended=True)
+    elif change != "none":
+        client.people.delete(ada)
+    if change == "replace":
+        client.enroll("Her twin", portraits[1][0])
+    last = inquiry.answer(Question("visit", 0, 9, [best, early], is_final=True))
+    told = last.event, last.person, last.person_id, last.ask
+    if change == "none":
+        assert told == ("known", "Ada", ada, arrived.ask)
+    else:
+        assert told == ("unknown", None, None, None)
+        assert last.reason
+    assert last.crop == best
 
 
 def test_a_name_is_borne_out_only_by_most_of_the_frames(model, sface_pipeline, portraits):

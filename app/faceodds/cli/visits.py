@@ -18,7 +18,8 @@ class Terminal(Sink):
         return f"{counted(self._counts.total(), 'visit')}: {kinds}." if kinds else "Nobody came."
 
     def send(self, event: Event) -> None:
-        self._counts[event.event] += 1
+        if event.is_final:
+            self._counts[event.event] += 1
         say(json.dumps(event.model_dump(mode="json")) if self._as_json else _for_reading(event))
 
 

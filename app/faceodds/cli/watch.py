@@ -114,7 +114,7 @@ def watch(
 
             add(Broker(mqtt, Camera(name, discovery_prefix, snapshots), warn))
         model, pipeline = load_local_model(settings, described.encoder, warn)
-        Watcher(
+        watcher = Watcher(
             client,
             scoring,
             Lookout(pipeline, part, min_face_size),
@@ -122,7 +122,8 @@ def watch(
             sinks,
             name,
             warn,
-        ).watch(watched)
+        )
+        lost.append(watcher.watch(watched))
     if not as_json:
         warn(terminal.summary)
     if sum(lost):

@@ -4,10 +4,12 @@ import errno
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from time import monotonic
 from typing import Self, cast
 
 import av
 import cv2
+from av.format import Flags
 from av.stream import Disposition
 from av.video.reformatter import VideoReformatter
 from av.video.stream import VideoStream
@@ -19,7 +21,8 @@ from faceodds.video.source import Source
 # Frames that lie closer than this in time show little that is new.
 LOOK_SECONDS = 0.2
 
-_SILENCE_SECONDS = 10
+# HLS is silent for as long as a segment lasts, and would repeat itself if connected again.
+_SILENCE_SECONDS, _HLS_SILENCE_SECONDS = 10, 30
 _PIXELS_FOR_ONE_THREAD = 1920 * 1088
 # A file may end before its header says by the lesser of these.
 _TOLERATED_SECONDS, _TOLERATED_SHARE = 0.5, 0.03
@@ -72,7 +75,8 @@ class Video:
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        timeout = None if source.kind == "file" else _SILENCE_SECONDS
+        self._patience = _HLS_SILENCE_SECONDS if ".m3u8" in source.address else _SILENCE_SECONDS
+        timeout = None if source.kind == "file" else self._patience
         try:
             self._container = av.open(
                 source.address,
@@ -91,6 +95,8 @@ class Video:
         self._stream = streams[0]
         has_end = self._container.duration and self._container.size
         self.is_live = source.kind == "camera" or (source.kind == "stream" and not has_end)
+        # For MJPEG and the like, FFmpeg makes up 25 frames a second.
+        self.has_clock = not self._container.format.flags & cast(int, Flags.no_timestamps.value)
         self._reached = 0.0  # by any stream's packets, in seconds from the start
         self._packets = 0
         self._damaged_at: float | None = None
@@ -127,9 +133,13 @@ class Video:
 
     def _pictures(self, start: float) -> Iterator[av.VideoFrame]:
         has_begun = False  # A recording may begin between two key frames.
-        last = None
+        last, awaited_since = None, monotonic()
         try:
             for packet in self._container.demux():
+                # FFmpeg's own timeout is content with sound, or with packets that show nothing.
+                if self.is_live and monotonic() - awaited_since > self._patience:
+                    cause = f"The picture of {self._source.name} has stopped."
+                    raise UnavailableError("source_away", cause)
                 if packet.pts is not None and packet.time_base:
                     end = float((packet.pts + (packet.duration or 0)) * packet.time_base)
                     self._reached = max(self._reached, end - start)
@@ -146,6 +156,7 @@ class Video:
                 has_begun = has_begun or bool(pictures)
                 last = packet if packet.size else last
                 yield from pictures
+                awaited_since = monotonic() if pictures else awaited_since
             # A GIF states no length, but ends in a mark.
             if last and self._container.format.name == "gif" and not bytes(last).endswith(b";"):
                 raise self._cut_short()
@@ -181,8 +192,8 @@ class Video:
         if source.kind == "file" and not isinstance(error, OSError):
             cause = f"{source.name} is no video, or is cut short before its index was written."
             return InvalidInputError("not_a_video", cause)
-        if source.name.endswith("://...") or isinstance(error, av.HTTPUnauthorizedError):
-            cause += " Check the password, and percent-encode any @ / ? or # in it."
+        if isinstance(error, av.HTTPUnauthorizedError):
+            cause += " Check the password."
         if source.is_verified and getattr(error, "errno", None) == errno.EIO:
             cause += " If its certificate is its own, set SSL_CERT_FILE, or give --insecure."
         if source.kind != "stream" or isinstance(error, _REFUSALS):

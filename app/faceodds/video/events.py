@@ -26,7 +26,7 @@ class Event(Record):
     person: str | None
     start: float
     end: float
-    """Seconds into the file, or since the watch began. `end` is when the face was last seen."""
+    """Seconds into the file, or the stream since the watch began. `end` is the last sight."""
     source: str
     false_match_rate: float | None
     """Of the nearest person, for the visit as a whole."""
@@ -40,7 +40,7 @@ class Event(Record):
     crop: bytes = Field(exclude=True, repr=False)
     """The best frame's face, as JPEG."""
     ask: Ask | None = Field(default=None, exclude=True, repr=False)
-    """The one that decided. None if the service saw no face."""
+    """The one that decided. None if nothing may be kept: no face, or a name taken back."""
 
     @property
     def is_final(self) -> bool:

@@ -1,5 +1,6 @@
-"""The frames to look at: some of a recording's, or the newest of a live source's."""
+"""The frames to look at: five a second, or fewer if a live source leaves no time for them."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -15,8 +16,12 @@ from faceodds.video.source import Source
 # A camera that has never answered is given up after this long. One that has is tried for ever.
 FIRST_CONTACT_SECONDS = 15
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 5
-# Some streams come in bursts, so a few frames may wait, but not for long.
-_MOST_WAITING, _STALE_SECONDS = 10, 0.5
+# Decoded frames are large. The rest of a burst waits in FFmpeg, still compressed.
+_MOST_WAITING = 10
+# Frames are dropped once looking has taken this much longer than they last.
+_BEHIND_SECONDS = 0.5
+# A source's clock that gains this much from one frame to the next has been set.
+_JUMP_SECONDS = 10
 
 Say = Callable[[str], None]
 
@@ -52,17 +57,18 @@ def recorded_frames(video: Video) -> Iterator[Frame]:
 class LiveFeed:
     """A thread reads the source, and connects again when it is lost.
 
-    Frames are timed by their arrival, in seconds from the start: cameras' clocks jump.
+    Frames are spaced by their own clock, since HLS gives seconds of them at once. Where that
+    clock is missing, stands still, jumps or starts afresh, they are spaced by their arrival.
     """
 
     def __init__(
         self, source: Source, video: Video, say: Say, on_signal: Callable[[bool], None]
     ) -> None:
         self._source, self._say, self._on_signal = source, say, on_signal
-        self._waiting: deque[Frame] = deque(maxlen=_MOST_WAITING)
+        self._waiting: deque[Frame] = deque()
         self._news = threading.Condition()
         self._closed = threading.Event()
-        self._began = time.monotonic()
+        self._newest = 0.0, time.monotonic()  # a frame's time, and when it arrived
         self._trouble: str | None = None
         self._failure: Exception | None = None
         self._reader = threading.Thread(target=self._run, args=(video,), name="feed", daemon=True)
@@ -71,22 +77,32 @@ class LiveFeed:
 
     @property
     def now(self) -> float:
-        return time.monotonic() - self._began
+        """On the frames' clock."""
+        newest, arrival = self._newest
+        return newest + time.monotonic() - arrival
 
     def __iter__(self) -> Iterator[Frame | None]:
         """While the source is away it gives None now and then, so that visits can end."""
+        behind = reached = 0.0
         while self._failure is None:
             with self._news:
                 self._news.wait_for(lambda: self._waiting, LOOK_SECONDS)
-                while len(self._waiting) > 1 and self._waiting[0].time < self.now - _STALE_SECONDS:
-                    self._waiting.popleft()
                 frame = self._waiting.popleft() if self._waiting else None
-            if frame or self._trouble:
-                yield frame
+                self._news.notify_all()
+            if frame:
+                behind, reached = max(0, behind - (frame.time - reached)), frame.time
+                if behind <= _BEHIND_SECONDS:
+                    began = time.monotonic()
+                    yield frame
+                    behind += time.monotonic() - began
+            elif self._trouble:
+                yield None
         raise self._failure
 
     def close(self) -> None:
         self._closed.set()
+        with self._news:
+            self._news.notify_all()
         self._reader.join(1)  # A silent camera holds it for longer, to no harm.
 
     def _run(self, first: Video) -> None:
@@ -109,18 +125,25 @@ class LiveFeed:
             self._closed.wait(pause)
 
     def _read(self, video: Video) -> None:
-        last_own = last_arrival = None
+        last_own, last_look = math.inf, None
         for frame in video.frames():
             if self._closed.is_set():
                 return
             self._note(None)
-            # By either clock: a burst arrives all at once, and MJPEG has no true times.
-            own, now = _look_at(frame.time), self.now
-            if last_arrival is None or own != last_own or now - last_arrival > LOOK_SECONDS:
-                last_own, last_arrival = own, now
-                with self._news:
-                    self._waiting.append(replace(frame, time=now))
-                    self._news.notify()
+            (newest, arrival), now = self._newest, time.monotonic()
+            step, last_own = frame.time - last_own, frame.time
+            if not (video.has_clock and 0 < step < now - arrival + _JUMP_SECONDS):
+                step = now - arrival
+            self._newest = newest + step, now
+            if (look := _look_at(newest + step)) != last_look:
+                last_look = look
+                self._hand_on(replace(frame, time=newest + step))
+
+    def _hand_on(self, frame: Frame) -> None:
+        with self._news:
+            self._news.wait_for(lambda: len(self._waiting) < _MOST_WAITING or self._closed.is_set())
+            self._waiting.append(frame)
+            self._news.notify_all()
 
     def _note(self, trouble: str | None) -> None:
         if trouble != self._trouble:

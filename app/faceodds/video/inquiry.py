@@ -5,7 +5,7 @@ rate then holds for the visit, though the asks see much the same frames.
 """
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from faceodds.client.client import Client
 from faceodds.client.options import Scoring
@@ -39,12 +39,11 @@ class Question:
 
 @dataclass(frozen=True)
 class Desk:
-    """What all of a watch's inquiries share. `began` is None for a recording."""
+    """What all of a watch's inquiries share."""
 
     client: Client
     scoring: Scoring
     source: str
-    began: datetime | None
 
 
 def early_share(asked: int) -> float:
@@ -55,8 +54,8 @@ def early_share(asked: int) -> float:
 class Inquiry:
     """`is_due` belongs to the thread that tracks, and `answer` to the one that asks."""
 
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, desk: Desk, seen_at: datetime | None = None) -> None:
+        self._desk, self._seen_at = desk, seen_at
         self._weight_asked, self._has_waited = 0.0, False
         self._asked, self._unspent = 0, 1.0
         self._reply: TrackIdentification | None = None
@@ -74,16 +73,16 @@ class Inquiry:
         return True
 
     def answer(self, question: Question) -> Event | None:
-        """A name, once given, stands. If the call fails, the same question may be put again."""
-        was_named = self._is_named
-        if not was_named:
-            self._ask(question)
+        """If the call fails, the same question may be put again."""
+        if self._is_named:
+            return self._confirm(question) if question.is_final else None
+        self._ask(question)
         is_usable = self._reply and self._reply.reason != "poor_quality"
         if question.is_final:
             unnamed: Kind = "unknown" if is_usable else "unusable"
             return self._event("known" if self._is_named else unnamed, question)
         if self._is_named:
-            return None if was_named else self._event("arrived", question)
+            return self._event("arrived", question)
         has_waited = question.end - question.start >= _WAITING_SECONDS
         if is_usable and has_waited and not self._told:
             return self._event("waiting", question)
@@ -91,25 +90,44 @@ class Inquiry:
 
     @property
     def _is_named(self) -> bool:
-        return bool(self._reply and self._reply.match)
+        return self._person_id is not None
+
+    @property
+    def _person_id(self) -> str | None:
+        reply = self._reply
+        return reply.match.person_id if reply and reply.match else None
 
     def _ask(self, question: Question) -> None:
         share = self._unspent if question.is_final else early_share(self._asked)
         crops = question.crops * 2 if len(question.crops) == 1 else question.crops
+        self._put(Ask(crops, share))
+        self._asked, self._unspent = self._asked + 1, self._unspent - share
+
+    def _confirm(self, question: Question) -> Event:
+        """The person may since have been erased or suspended. The same ask is no further try."""
+        named = self._person_id
+        self._put(self._latest)
+        event = self._event("known", question)
+        changes: dict[str, object] = {"crop": question.crops[0]}
+        if self._person_id != named:
+            changes |= {"event": "unknown", "reason": event.reason or "not_alike"}
+            changes |= {"person": None, "person_id": None, "ask": None}
+        return event.model_copy(update=changes)
+
+    def _put(self, ask: Ask) -> None:
         try:
             reply = self._desk.client.identify_track(
-                crops, limit=1, rate_share=share, **self._desk.scoring
+                ask.crops, limit=1, rate_share=ask.rate_share, **self._desk.scoring
             )
         except InvalidInputError as error:
             if error.code != "no_face":
                 raise
             reply = None
-        self._asked, self._unspent = self._asked + 1, self._unspent - share
-        self._reply, self._latest = reply, Ask(crops, share)
+        self._reply, self._latest = reply, ask
 
     def _event(self, kind: Kind, question: Question) -> Event:
         self._told.append(kind)
-        reply, began = self._reply, self._desk.began
+        reply = self._reply
         match = reply.match if reply else None
         rate = reply.candidates[0].false_match_rate if reply and reply.candidates else None
         return Event(
@@ -123,7 +141,7 @@ class Inquiry:
             reason=reply.reason if reply else "poor_quality",
             visit_id=question.visit_id,
             first=len(self._told) == 1,
-            seen_at=began + timedelta(seconds=question.start) if began else None,
+            seen_at=self._seen_at,
             crop=self._latest.crops[reply.best_frame if reply else 0],
             ask=self._latest if reply else None,
         )

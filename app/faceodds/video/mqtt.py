@@ -4,11 +4,10 @@ import json
 import secrets
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
 from urllib.parse import unquote, urlsplit
 
-from paho.mqtt.client import Client, MQTTMessage
-from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
+from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
 
 from faceodds.errors import InvalidInputError, SetupError, UnavailableError
@@ -26,12 +25,14 @@ class Broker(Sink):
 
     def __init__(self, url: str, camera: Camera, say: Callable[[str], None]) -> None:
         self._camera = camera
-        self._name, self._status = f"The MQTT broker at {origin_of(url)}", camera.topic("status")
+        self._name = f"The MQTT broker at {origin_of(url, 'broker')}"
+        self._status = camera.topic("status")
         configs = camera.discovery()
         # Sent again at each connection, since a broker may forget what it retains.
         self._retained = {topic: json.dumps(one) if one else "" for topic, one in configs.items()}
         self._retained |= {self._status: "online", camera.topic("present"): "OFF"}
         self._present: set[str] = set()
+        self._last_sent: tuple[Event, MQTTMessageInfo] | None = None
         self._first_answer: Future[ReasonCode] = Future()
         self._client = Client(CallbackAPIVersion.VERSION2, f"faceodds{secrets.token_hex(6)}")
         self._connect(url)
@@ -103,6 +104,15 @@ class Broker(Sink):
             self._client.publish(topic, payload, retain=True)
 
     def _publish(self, event: Event) -> None:
+        # paho repeats a message after each reconnection, so a further try only waits again.
+        if self._last_sent is None or self._last_sent[0] is not event:
+            self._last_sent = event, self._send(event)
+        _, sent = self._last_sent
+        sent.wait_for_publish(_REPLY_SECONDS)
+        if not sent.is_published():
+            raise UnavailableError("broker_away", f"{self._name} has not acknowledged an event.", 0)
+
+    def _send(self, event: Event) -> MQTTMessageInfo:
         if not self._client.is_connected():
             raise UnavailableError("broker_away", f"{self._name} is away.", 0)
         if self._camera.snapshots:  # First, so that it is there when the event sets something off.
@@ -110,5 +120,6 @@ class Broker(Sink):
         # Home Assistant's event entity goes by `event_type`.
         fields = {**event.model_dump(mode="json"), "event_type": event.event}
         sent = self._client.publish(self._camera.topic("event"), json.dumps(fields), qos=1)
-        with suppress(RuntimeError):  # The connection was just lost, and paho will send it again.
-            sent.wait_for_publish(_REPLY_SECONDS)
+        # If the connection was just lost, paho keeps the message but would refuse to wait for it.
+        sent.rc = MQTTErrorCode.MQTT_ERR_SUCCESS
+        return sent

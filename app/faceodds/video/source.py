@@ -47,7 +47,8 @@ def parse_source(text: str, *, insecure: bool = False) -> Source:
         options = {"rtsp_transport": "tcp", "analyzeduration": "1000000"}
         authorities = os.environ.get("SSL_CERT_FILE") or certifi.where()
         options |= {"tls_verify": "0"} if insecure else {"tls_verify": "1", "ca_file": authorities}
-        return Source("stream", origin_of(url[0]), scheme + url[0][len(scheme) :], None, options)
+        name = origin_of(url[0], "source")
+        return Source("stream", name, scheme + url[0][len(scheme) :], None, options)
     # An address that lacks its scheme may still hold a password.
     is_named = Path(text).exists() or not re.search("[@=]", text)
     name = text if is_named else "the file"
@@ -55,16 +56,22 @@ def parse_source(text: str, *, insecure: bool = False) -> Source:
     return Source("file", name, f"file:{text}", None, {"protocol_whitelist": "file"})
 
 
-def origin_of(url: str) -> str:
-    """The scheme, host and port alone: cameras take passwords in the path and the query too."""
-    parts = _URL.fullmatch(url)
-    if parts is None:
-        return "the address"
-    scheme, authority, rest = parts.groups()
-    host = authority.rpartition("@")[2]
-    # After a password's unescaped slash, what looks like the host is a part of that password.
-    is_host = "@" not in rest and re.fullmatch(r"([\w.-]+|\[[\w:.%]+\])(:\d+)?", host)
-    return f"{scheme.lower()}://{host if is_host else '...'}"
+def origin_of(url: str, whose: str) -> str:
+    """The scheme, host and port alone: cameras take passwords in the path and the query too.
+
+    It refuses an address whose host is in doubt, so call it before connecting.
+    """
+    if parts := _URL.fullmatch(url):
+        scheme, authority, rest = parts.groups()
+        host = authority.rpartition("@")[2]
+        # Before a password's unescaped / ? or #, what looks like the host is the user's name.
+        if "@" not in rest and re.fullmatch(r"([\w.-]+|\[[\w:.%]+\])(:\d+)?", host):
+            return f"{scheme.lower()}://{host}"
+    raise InvalidInputError(
+        f"bad_{whose}",
+        f"The {whose}'s address has no clear host. Write it as scheme://user:password@host:port, "
+        "and percent-encode any @ / ? or # in the password, and any @ after the host.",
+    )
 
 
 def _camera(device: str) -> Source:

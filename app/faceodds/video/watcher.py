@@ -1,13 +1,14 @@
 """From a source to events: the loops that join the parts."""
 
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import ExitStack
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from faceodds.client.client import Client
 from faceodds.client.options import Scoring
 from faceodds.errors import FaceoddsError, TryAgainError
+from faceodds.process.signals import until_stopped
 from faceodds.video.decoding import Frame, Video
 from faceodds.video.events import Sink
 from faceodds.video.feed import LiveFeed, open_video, recorded_frames
@@ -31,16 +32,19 @@ class Watcher:
     name: str
     say: Callable[[str], None]
 
-    def watch(self, source: Source) -> None:
-        """Until a recording's end, or an interrupt. Whoever is then in view is reported too."""
+    def watch(self, source: Source) -> int:
+        """Until a recording's end, or an interrupt. Whoever is then in view is reported too.
+
+        Gives how many visits were lost, since the service gave no answer about them.
+        """
         video = open_video(source, self.say)
         if video.is_live:
-            self._watch_live(source, video)
-        else:
-            self._watch_recording(video)
+            return self._watch_live(source, video)
+        self._watch_recording(video)
+        return 0
 
     def _watch_recording(self, video: Video) -> None:
-        desk = Desk(self.client, self.scoring, self.name, None)
+        desk = Desk(self.client, self.scoring, self.name)
 
         def report(visits: list[Visit]) -> None:
             for visit in visits:
@@ -52,10 +56,11 @@ class Watcher:
         finally:
             report(self.tracker.finish())
 
-    def _watch_live(self, source: Source, video: Video) -> None:
-        desk = Desk(self.client, self.scoring, self.name, datetime.now(UTC))
+    def _watch_live(self, source: Source, video: Video) -> int:
+        desk = Desk(self.client, self.scoring, self.name)
         inquiries: dict[Visit, Inquiry] = {}
         refusals: list[FaceoddsError] = []
+        lost: list[int] = []
 
         def ask(item: tuple[Inquiry, Question]) -> None:
             try:
@@ -66,29 +71,38 @@ class Watcher:
                 self.say(error.detail)  # By the next try, "arrived" might no longer be true.
             except FaceoddsError as error:  # Such as a revoked key: no visit will fare better.
                 refusals.append(error)
+                if item[1].is_final:
+                    raise
+
+        def inquiry_about(visit: Visit) -> Inquiry:
+            if visit not in inquiries:
+                ago = timedelta(seconds=feed.now - visit.start)
+                inquiries[visit] = Inquiry(desk, datetime.now(UTC) - ago)
+            return inquiries[visit]
 
         def report(visits: list[Visit]) -> None:
             for visit in visits:
-                inquiry = inquiries.pop(visit, None) or Inquiry(desk)
-                questions.put((inquiry, Question.about(visit, is_final=True)))
+                questions.put((inquiry_about(visit), Question.about(visit, is_final=True)))
+                del inquiries[visit]
 
-        self.say(f"Watching {self.name}. Press Ctrl-C to stop.")
-        with (
-            closing(Outbox(ask, self.say, MOST_TRACKS_WAITING)) as questions,
-            closing(LiveFeed(source, video, self.say, self._note_signal)) as feed,
-        ):
-            try:
+        with ExitStack() as stack:
+            questions = Outbox(ask, self.say, MOST_TRACKS_WAITING)
+            stack.callback(lambda: lost.append(questions.close()))
+            feed = LiveFeed(source, video, self.say, self._note_signal)
+            stack.callback(feed.close)
+            stack.callback(lambda: report(self.tracker.finish()))
+            with until_stopped():
+                self.say(f"Watching {self.name}. Press Ctrl-C to stop.")
                 for frame in feed:
                     report(self._look(frame) if frame else self.tracker.update(feed.now, []))
                     for visit in self.tracker.visits:
-                        inquiry = inquiries.setdefault(visit, Inquiry(desk))
+                        inquiry = inquiry_about(visit)
                         if questions.is_idle and inquiry.is_due(visit):
                             questions.put((inquiry, Question.about(visit, is_final=False)))
                     questions.check()
                     if refusals:
                         raise refusals[0]
-            finally:
-                report(self.tracker.finish())
+        return sum(lost)
 
     def _look(self, frame: Frame) -> list[Visit]:
         return self.tracker.update(frame.time, self.lookout.look(frame, self.tracker.expected))

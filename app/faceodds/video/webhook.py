@@ -34,7 +34,7 @@ class Webhook(Sink):
     def __init__(
         self, url: str, secret: str, say: Callable[[str], None], *, snapshots: bool
     ) -> None:
-        self._url, self._name = _checked(url), f"The webhook at {origin_of(url)}"
+        self._url, self._name = _checked(url), f"The webhook at {origin_of(url, 'webhook')}"
         self._key, self._snapshots = _key_of(secret), snapshots
         direct = httpx.HTTPTransport() if is_this_machine(self._url.host) else None
         self._http = httpx.Client(timeout=_TIMEOUT_SECONDS, transport=direct)
