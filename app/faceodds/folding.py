@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import accumulate, pairwise
 
 from anyascii import anyascii
 
@@ -10,12 +11,23 @@ _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 
 
 def search_key(label: str) -> str:
-    """Its words run together, then its punctuation. Stores keep it, so a change needs a migration.
+    """Its words run together, its punctuation, and where each later word starts.
 
-    "Łukasz O'Connor" gives "lukaszoconnor'".
+    "Łukasz O'Connor" gives "lukaszoconnor' 6 7". Stores keep it, so a change needs a migration.
     """
     folded = _folded(label)
-    return "".join(_WORD.findall(folded) + _PUNCTUATION.findall(folded))
+    words = _WORD.findall(folded)
+    starts = accumulate(map(len, words[:-1]))
+    return " ".join(["".join(words + _PUNCTUATION.findall(folded)), *map(str, starts)])
+
+
+def holds(key: str, term: str) -> bool:
+    """A term lies within one word, or runs on from a word's start: "ann" is not in "Ivan Novak"."""
+    text, _, starts = key.partition(" ")
+    edges = [0, *map(int, starts.split()), len(text)]
+    return any(
+        text.startswith(term, start) or term in text[start:end] for start, end in pairwise(edges)
+    )
 
 
 def search_terms(text: str) -> list[str]:

@@ -16,14 +16,16 @@ TYPED = {
     "José": ["jose", "JOSÉ"],
     "Müller": ["muller"],
     "Łukasz": ["lukasz"],
-    "O\u2019Connor": ["O'Connor", "oconnor", "o`connor", "O\u02bcConnor"],
-    "John Smith": ["Smith John", "smith, john", "johnsmith", "mit joh"],
+    "O\u2019Connor": ["O'Connor", "OConnor", "o connor", "o`connor", "O\u02bcConnor"],
+    "John Smith": ["Smith John", "smith, john", "johnsmith", "johnsm", "mit joh"],
     "Γιώργος": ["ΓΙΩΡΓΟΣ", "giorgos"],
     "佐藤 花子": ["佐藤花子", "花子\u3000佐藤"],
     "مُحَمَّد": ["محمد"],
     "김민수": ["민수"],
     "李": ["李"],
     "Alice": ["li"],
+    "Ivan Novak": ["van", "ivannovak"],
+    "MaryAnne": ["ann", "mary anne"],
 }
 
 
@@ -44,7 +46,7 @@ def test_a_name_is_found_as_people_type_it(database):
         for label, searches in TYPED.items():
             for search in searches:
                 assert everybody(connection, gallery, search=search) == [label], search
-        for search in ("john muller", "里", "\u200b"):
+        for search in ("john muller", "hnsm", "4", "里", "\u200b"):
             assert everybody(connection, gallery, search=search) == []
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, select, true
 
-from faceodds.folding import search_key
+from faceodds.folding import holds, search_key
 from faceodds.records import PeopleOrder
 from faceodds.store.contents import padded
 from faceodds.store.erasable_blobs import ErasableBlobs
@@ -82,13 +82,17 @@ def find_labels(
                     found = [entry for entry in found if term in entry[0]]
                 yield from reversed(found) if backwards else found
 
-    with closing(entries(backwards=order == "newest")) as found:
+    def is_found(entry: tuple[str, int]) -> bool:
+        return all(holds(entry[0], term) for term in terms)
+
+    with closing(entries(backwards=order == "newest")) as likely:
         if order == "name":
-            first = heapq.nsmallest(limit, (e for e in found if after is None or e > after))
+            later = (e for e in likely if after is None or e > after)
+            first = heapq.nsmallest(limit, filter(is_found, later) if terms else later)
         else:
             sign = -1 if order == "newest" else 1
-            later = (e for e in found if after is None or sign * (e[1] - after.person_id) > 0)
-            first = list(islice(later, limit))
+            later = (e for e in likely if after is None or sign * (e[1] - after.person_id) > 0)
+            first = list(islice(filter(is_found, later), limit))
     return [Entry(*entry) for entry in first]
 
 

@@ -10,7 +10,7 @@ from uuid import uuid4
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, select, update
 
 from faceodds.errors import ConflictError, NotFoundError
-from faceodds.folding import search_key, search_terms
+from faceodds.folding import holds, search_key, search_terms
 from faceodds.labels import checked_metadata, plain_spaces
 from faceodds.records import Page, Paging, PeopleOrder, Person
 from faceodds.store.contents import (
@@ -129,7 +129,7 @@ def list_people(
     terms = search_terms(search or "")
     if label is not None or (search and not terms):
         person = None if label is None else person_labelled(connection, gallery_id, label)
-        is_found = person and all(term in search_key(person.label) for term in terms)
+        is_found = person and all(holds(search_key(person.label), term) for term in terms)
         return Page(items=[person.public()] if person and is_found else [], next_cursor=None)
     # A cursor is a row id and, in the order of names, a dot and that person's key in hex.
     row_id, _, key = (paging.cursor or "").partition(".")
