@@ -208,3 +208,17 @@ def test_people_who_are_told_apart_stay_apart_in_later_checks_and_after_a_merge(
     assert differing("ada 3") == ["ada"]
     server.http.delete(roll["ada"])
     assert differing("ada 3") == []
+
+
+def test_a_dismissed_twin_with_three_faces_hides_no_duplicate(server, gallery, portraits):
+    first, second = map(opened, portraits[0][:2])
+
+    def person(label, photo, *edges):
+        copies = (encoded(photo.crop((edge, 0, *photo.size))) for edge in edges)
+        return enroll(server, gallery, label, *copies)[0]["person_id"]
+
+    adas = person("ada", first, 0), person("ada 2", second, 0)
+    for twin in (person("twin", first, 1, 2, 3), person("twin 2", second, 1, 2, 3)):
+        for ada in adas:
+            server.http.put(f"/v1/galleries/{gallery}/people/{ada}/different/{twin}")
+    assert ["ada", "ada 2"] in grouped(server, run_check(server, gallery))

@@ -37,6 +37,20 @@ def test_one_person_under_two_labels_is_each_other_s_nearest(sface_model, faces)
         assert np.array_equal(block.others.templates, templates[block.others.face_ids])
 
 
+@pytest.mark.parametrize("faces", [100, 1100])
+def test_a_twin_who_was_told_apart_does_not_hide_a_duplicate(sface_model, faces):
+    people = np.maximum(np.arange(faces), 39)  # the twin has forty faces
+    templates = random_templates(sface_model, faces)
+    templates[:40] = templates[50]
+    templates[60] = near(templates[50], 1)
+    index, _ = filled(sface_model, people, templates)
+    assert 60 not in neighbours_by_face(index.nearest_pairs(3))[50]
+    found = neighbours_by_face(index.nearest_pairs(3, apart={50: {39, 9999}, 39: {50}}))
+    assert [len(found[face]) for face in range(faces)] == [3] * faces
+    assert found[50][0] == found[0][0] == 60
+    assert min(found[50]) >= 40
+
+
 @pytest.mark.parametrize("faces", [3, 1100])
 def test_a_gallery_with_too_few_other_faces_gives_the_pairs_it_has(sface_model, faces):
     index, _ = filled(sface_model, np.minimum(np.arange(faces), 1))

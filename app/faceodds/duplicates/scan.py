@@ -29,8 +29,11 @@ class DuplicateScan:
         max_false_pairs: float,
         different: Iterable[tuple[int, int]] = (),
     ) -> None:
-        """`different`: pairs of people, the older first, whom a user has told apart."""
-        self._different = set(different)
+        """`different`: pairs of people whom a user has told apart."""
+        self._apart: dict[int, set[int]] = {}
+        for one, other in different:
+            self._apart.setdefault(one, set()).add(other)
+            self._apart.setdefault(other, set()).add(one)
         self.people = gallery.index.people + gallery.suspended.people
         self._model = model
         self._active, self._suspended = gallery.index, gallery.suspended
@@ -53,11 +56,13 @@ class DuplicateScan:
                 yield 0.0
         found = [self._pairs]
         passes = [
-            (active.faces, active.nearest_pairs()),
-            (suspended.faces, suspended.nearest_pairs()),
+            (active.faces, active.nearest_pairs(apart=self._apart)),
+            (suspended.faces, suspended.nearest_pairs(apart=self._apart)),
         ]
         if isinstance(active, GalleryIndex) and active.faces:
-            passes.append((suspended.faces, suspended.nearest_pairs(among=active)))
+            passes.append(
+                (suspended.faces, suspended.nearest_pairs(among=active, apart=self._apart))
+            )
         done, total = 0, max(sum(faces for faces, _ in passes), 1)
         for faces, blocks in passes:
             for pairs in blocks:
@@ -80,9 +85,6 @@ class DuplicateScan:
 
     def _set_misfits_apart(self, pairs: PairTable) -> None:
         """A misfiled face that matches its true owner is no reason to merge the two people."""
-        if self._different:
-            people = map(tuple, pairs["people"].tolist())
-            pairs = pairs[np.array([two not in self._different for two in people], bool)]
         faces = np.column_stack([pairs["face_id"], pairs["other_face_id"]])
         doubtful = np.isin(faces, list(chain.from_iterable(map(doubtful_faces, self._divided))))
         matched_elsewhere = set(faces[~doubtful[:, ::-1]].tolist())

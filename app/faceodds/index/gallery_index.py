@@ -1,7 +1,7 @@
 """One gallery's templates in memory, and the searches over them."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from faceodds.index.cohort_sample import CohortSample
-from faceodds.index.neighbours import Pairs, nearest_others
+from faceodds.index.neighbours import Pairs, nearest_others, with_same_exclusions
 from faceodds.index.quantizer import quantizer_for
 from faceodds.index.rows import FaceRows, Faces, Ids, Rows, Templates, widened
 from faceodds.index.shared_lock import SharedLock
@@ -112,23 +112,29 @@ class GalleryIndex:
             )
             return self._neighbourhood_of(people)
 
-    def nearest_pairs(self, count: int = 3, among: "GalleryIndex | None" = None) -> Iterator[Pairs]:
+    def nearest_pairs(
+        self,
+        count: int = 3,
+        among: "GalleryIndex | None" = None,
+        apart: Mapping[int, Collection[int]] | None = None,
+    ) -> Iterator[Pairs]:
         """Block by block, each face with its `count` nearest faces of other people.
 
-        They are sought `among` that index's, if one is given.
+        They are sought `among` that index's, if one is given, and never among the people whom
+        `apart` lists for the face's owner.
         Searches and writes go on meanwhile. People enrolled after the start may be left out.
         """
         other = among or self
         for faces, share_before, share in self._blocks_of_people(several_faces=False):
             step = max(1, min(PEOPLE_PER_BLOCK, COMPARISONS_PER_BLOCK // max(other.faces, 1)))
-            for start in range(0, len(faces), step):
+            done = 0
+            for block, excluded in with_same_exclusions(faces, apart or {}, step):
                 with other._lock.reading():
-                    scan, block = other._scan_if_large(), faces[start : start + step]
-                    places, near = nearest_others(self._model, other._rows, scan, block, count)
-                done = (start + len(block)) / len(faces)
-                yield Pairs(
-                    block[places], near, progress=share - (1 - done) * (share - share_before)
-                )
+                    rows, scan = other._rows, other._scan_if_large()
+                    places, near = nearest_others(self._model, rows, scan, block, count, excluded)
+                done += len(block)
+                left = (1 - done / len(faces)) * (share - share_before)
+                yield Pairs(block[places], near, progress=share - left)
 
     def nearest_faces(self, templates: Templates, count: int) -> tuple[NDArray[np.intp], Faces]:
         """About the `count` nearest to each template, each with the place of that template."""

@@ -59,7 +59,7 @@ class PgvectorIndex:
             cohort = self._cohort(connection)
         return Neighbourhood(found.face_ids, found.person_ids, found.templates, cohort, size.people)
 
-    def nearest_pairs(self) -> NoReturn:
+    def nearest_pairs(self, **_options: object) -> NoReturn:
         raise ConflictError(
             "gallery_too_large", "A gallery on pgvector cannot be checked: each face costs a scan."
         )
