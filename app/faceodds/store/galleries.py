@@ -143,10 +143,14 @@ def empty_gallery(write: Write, gallery: GalleryRecord) -> None:
 
 
 def delete_gallery(write: Write, gallery: GalleryRecord) -> None:
-    """The default gallery always exists, so it is only emptied."""
+    """The default gallery always exists, so it is emptied, and dated anew."""
     empty_gallery(write, gallery)
-    if gallery.name != DEFAULT_GALLERY:
-        write.connection.execute(delete(galleries).where(galleries.c.id == gallery.id))
+    its_row = galleries.c.id == gallery.id
+    if gallery.name == DEFAULT_GALLERY:
+        # By this, `scan` tells a new gallery from one whose sightings must stay erased.
+        write.connection.execute(update(galleries).where(its_row).values(created_at=write.now))
+    else:
+        write.connection.execute(delete(galleries).where(its_row))
         write.catalogue_changed()
         write.audit("delete_gallery", gallery.name)
 
