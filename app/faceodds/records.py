@@ -31,10 +31,18 @@ class Paging(NamedTuple):
     cursor: str | None = None
 
 
+# For generic models. Before Python 3.13, pydantic seeks the docstrings of each `Page[Item]` in
+# every frame of the stack, in vain. Together they would cost a start most of a second.
+NO_FIELD_DOCSTRINGS = ConfigDict(use_attribute_docstrings=False)
+
+
 class Page(Record, Generic[Item]):
+    model_config = NO_FIELD_DOCSTRINGS
+
     items: list[Item]
-    next_cursor: str | None = Field(examples=[None])
-    """Pass it as `cursor` for the next page. Null on the last page."""
+    next_cursor: str | None = Field(
+        examples=[None], description="Pass it as `cursor` for the next page. Null on the last page."
+    )
 
 
 class Gallery(Record):

@@ -4,7 +4,14 @@ from typing import Any, Generic, Literal
 
 from pydantic import Field
 
-from faceodds.records import EXAMPLE_FACE_ID, EXAMPLE_PERSON_ID, Item, Quality, Record
+from faceodds.records import (
+    EXAMPLE_FACE_ID,
+    EXAMPLE_PERSON_ID,
+    NO_FIELD_DOCSTRINGS,
+    Item,
+    Quality,
+    Record,
+)
 
 Reason = Literal[
     "not_alike", "shared_traits", "poor_quality", "suspended", "empty_gallery", "different_people"
@@ -206,13 +213,16 @@ class Problem(Record):
 class Outcome(Record, Generic[Item]):
     """Exactly one of `result` and `problem` is set."""
 
+    model_config = NO_FIELD_DOCSTRINGS
+
     result: Item | None = None
     problem: Problem | None = Field(default=None, examples=[None])
 
 
 class Batch(Record, Generic[Item]):
-    items: list[Outcome[Item]]
-    """In the order sent."""
+    model_config = NO_FIELD_DOCSTRINGS
+
+    items: list[Outcome[Item]] = Field(description="In the order sent.")
 
 
 class MeasureInfo(Record):

@@ -1,8 +1,6 @@
 """Which of a few faces are one person."""
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
 
 from faceodds_model.vectors import Doubles, Integers
 
@@ -14,6 +12,10 @@ def clusters_of(leeway: Doubles) -> Integers:
     """
     if len(leeway) < 2:
         return np.ones(len(leeway), int)
+    # SciPy is slow to import, and a start should not wait for it.
+    from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.spatial.distance import squareform
+
     pairs = squareform(leeway, checks=False)
     top = max(pairs.max(), 0)
     return fcluster(linkage(top - pairs, "average"), top, "distance")

@@ -15,7 +15,7 @@ from faceodds.calls import Call
 from faceodds.errors import FaceoddsError, TryAgainError
 from faceodds.limits import MAX_BATCH_ITEMS
 from faceodds.process.allowance import current_allowance
-from faceodds.records import Item, Record
+from faceodds.records import NO_FIELD_DOCSTRINGS, Item, Record
 from faceodds.results import Outcome, Problem
 
 Result = TypeVar("Result")
@@ -26,10 +26,16 @@ LIGHT_ITEMS_PER_JOB = 32
 
 
 class Items(Call, Generic[Item]):
-    items: list[Item] = Field(min_length=1, max_length=MAX_BATCH_ITEMS)
-    """Each holds the fields of the single call."""
-    encoder: str | None = None
-    """The fingerprint that `/v1/embed` gave, if items hold embeddings."""
+    model_config = NO_FIELD_DOCSTRINGS
+
+    items: list[Item] = Field(
+        min_length=1,
+        max_length=MAX_BATCH_ITEMS,
+        description="Each holds the fields of the single call.",
+    )
+    encoder: str | None = Field(
+        default=None, description="The fingerprint that `/v1/embed` gave, if items hold embeddings."
+    )
 
 
 async def receive_batch(request: Request, form: type[SomeBatch]) -> tuple[Caller, SomeBatch]:

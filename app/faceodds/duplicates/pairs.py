@@ -2,8 +2,6 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from faceodds.defaults import DEFAULT_MEASURE
 from faceodds.engine.gallery_cache import LiveGallery
@@ -68,6 +66,10 @@ def surest_first(pairs: PairTable) -> PairTable:
 
 def in_groups(pairs: PairTable) -> PairTable:
     """One pair for each two people, ranked by the surest pair of their group. Takes them sorted."""
+    # SciPy is slow to import, and a start should not wait for it.
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     pairs = pairs[np.sort(np.unique(pairs["people"], axis=0, return_index=True)[1])]
     people, ends = np.unique(pairs["people"].ravel(), return_inverse=True)
     links = coo_array((np.ones(len(pairs)), (ends[::2], ends[1::2])), (len(people), len(people)))

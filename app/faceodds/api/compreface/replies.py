@@ -4,7 +4,7 @@ from typing import Generic
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from faceodds.records import EXAMPLE_FACE_ID, Item
+from faceodds.records import EXAMPLE_FACE_ID, NO_FIELD_DOCSTRINGS, Item
 from faceodds.results import Pose
 
 
@@ -102,5 +102,7 @@ class ComparedEmbedding(Similarity):
 
 
 class Results(Reply, Generic[Item]):
+    model_config = NO_FIELD_DOCSTRINGS
+
     result: list[Item]
     plugins_versions: dict[str, str] | None = None

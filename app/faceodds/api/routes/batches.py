@@ -27,7 +27,7 @@ from faceodds.errors import InvalidInputError
 from faceodds.limits import MAX_BATCH_ITEMS
 from faceodds.matching.enroll import read_enrollment, store_enrollments, with_nearest
 from faceodds.matching.identify import identify_photos, search_photo
-from faceodds.records import Item, Role
+from faceodds.records import NO_FIELD_DOCSTRINGS, Item, Role
 from faceodds.results import Batch, Enrollment, Identification, Problem
 
 Result = TypeVar("Result")
@@ -37,7 +37,7 @@ router = guarded_router("Matching")
 
 
 class BatchCall(Items[Item], InGallery, Generic[Item]):
-    pass
+    model_config = NO_FIELD_DOCSTRINGS
 
 
 @router.post(
