@@ -15,7 +15,7 @@ from benchmarks.enrollment import bulk_enrollment
 from benchmarks.interfaces import commands, other_calls
 from benchmarks.model_speed import models_searching, models_under_load
 from benchmarks.photos import lone_requests, under_load
-from benchmarks.scale import large_gallery
+from benchmarks.scale import large_gallery, starts
 from benchmarks.workload import Workload
 
 
@@ -37,7 +37,7 @@ PARTS = {
 }
 # These need the file of `mbf` in --weights-dir, so they run only when named.
 MODEL_PARTS = {"model-load": models_under_load, "model-search": models_searching}
-ALL_PARTS = PARTS | MODEL_PARTS
+ALL_PARTS = PARTS | MODEL_PARTS | {"start": starts}  # It is the beginning of `scale`.
 
 
 def main(

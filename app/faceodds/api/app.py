@@ -38,6 +38,7 @@ from faceodds.api.runtime import Runtime
 from faceodds.api.workers import Workers
 from faceodds.duplicates.checks import run_check
 from faceodds.engine.background import Background
+from faceodds.engine.index_saver import IndexSaver
 from faceodds.engine.jobs import JobRunner
 from faceodds.engine.service import Service
 from faceodds.errors import FaceoddsError
@@ -45,7 +46,7 @@ from faceodds.settings import Settings
 from faceodds.sightings.erasure import erase_expired
 from faceodds.sightings.groupings import run_grouping
 
-_UPKEEP_SECONDS, _JOBS_SECONDS = 1.0, 2.0
+_UPKEEP_SECONDS, _JOBS_SECONDS, _SAVING_SECONDS = 1.0, 2.0, 2.0
 _CLOSING_SECONDS = 5
 
 
@@ -105,7 +106,10 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     runtime: Runtime = app.state.runtime
     service = runtime.service
     jobs = JobRunner(service, runtime.background, {"check": run_check, "grouping": run_grouping})
+    saver = IndexSaver(service.database, service.model)
+    saving = Background("index saver", _SAVING_SECONDS, lambda: runtime.queue.places.taken > 0)
     with (
+        saving.running(partial(saver.save_if_due, saving)),
         runtime.upkeep.running(partial(_keep_up, service)),
         runtime.background.running(jobs.run_next),
         service.audit_log.running(),  # It closes first, since the others may be stuck on a lock.

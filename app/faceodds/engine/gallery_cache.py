@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from faceodds.engine.index_loader import IndexLoader
 from faceodds.index.gallery_index import GalleryIndex
 from faceodds.store.database import Database, Reader
 from faceodds.store.galleries import all_galleries
@@ -12,12 +13,8 @@ from faceodds.store.keys import Grant, live_grants
 from faceodds.store.pgvector.codes import coded_gallery_ids
 from faceodds.store.pgvector.index import PgvectorIndex
 from faceodds.store.records import GalleryRecord
-from faceodds.store.searchable import (
-    PEOPLE_PER_CHUNK,
-    faces_of_gallery,
-    faces_of_people,
-    suspended_people,
-)
+from faceodds.store.saved_blocks import Shelf
+from faceodds.store.searchable import PEOPLE_PER_CHUNK, faces_of_people, suspended_people
 from faceodds.store.state import changes_after, log_reaches, read_state
 from faceodds.store.write import check_fingerprint
 from faceodds_model.model import Model
@@ -43,6 +40,7 @@ class GalleryCache:
     def __init__(self, database: Database, model: Model) -> None:
         self._database = database
         self._model = model
+        self._loader = IndexLoader(model)
         self._lock = threading.Lock()
         self._version = -1
         self._loaded: dict[int, LiveGallery] = {}
@@ -133,12 +131,11 @@ class GalleryCache:
         index = self._loaded[gallery.id].index if gallery.id in self._loaded else None
         if coded:
             return PgvectorIndex(self._database, self._model, gallery.id)
-        if not isinstance(index, GalleryIndex):
-            index = GalleryIndex(self._model)
-            chunks = faces_of_gallery(connection, self._model, gallery.id) if gallery.faces else ()
-            for faces in chunks:
-                index.add(faces.face_ids, faces.person_ids, faces.templates)
-        return index
+        if isinstance(index, GalleryIndex):
+            return index
+        if not gallery.faces:
+            return GalleryIndex(self._model)
+        return self._loader.load(connection, Shelf(gallery.id, "faces"))
 
     def _suspended_of(self, connection: Reader, gallery_id: int) -> GalleryIndex:
         if gallery_id in self._loaded:

@@ -7,9 +7,11 @@ identify ever waits for sightings.
 import threading
 from dataclasses import dataclass, field
 
+from faceodds.engine.index_loader import IndexLoader
 from faceodds.index.gallery_index import GalleryIndex
 from faceodds.store.database import Database, Reader
-from faceodds.store.sighting_faces import sighted_faces, sighted_faces_after
+from faceodds.store.saved_blocks import Shelf
+from faceodds.store.sighting_faces import sighted_faces
 from faceodds.store.sightings import in_chunks
 from faceodds.store.state import read_state, sightings_changed_after
 from faceodds_model.model import Model
@@ -28,6 +30,7 @@ class SightingCache:
     def __init__(self, database: Database, model: Model) -> None:
         self._database = database
         self._model = model
+        self._loader = IndexLoader(model)
         self._held: dict[int, _Held] = {}
 
     def index_of(self, gallery_id: int) -> GalleryIndex:
@@ -51,12 +54,9 @@ class SightingCache:
 
     def _load(self, gallery_id: int, held: _Held) -> None:
         """In short reads, since a long one would hold up erasure. The log makes good the rest."""
-        index, after = GalleryIndex(self._model), 0
         with self._database.read() as connection:
             version = read_state(connection).version
-            while len(faces := sighted_faces_after(connection, self._model, gallery_id, after)):
-                index.add(faces.face_ids, faces.person_ids, faces.templates)
-                after = int(faces.face_ids[-1])
+            index = self._loader.load(connection, Shelf(gallery_id, "sightings"))
         held.index, held.version = index, version
 
     def _follow(self, gallery_id: int, held: _Held) -> None:

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from faceodds.index.coding import Codes, codes_of, quantizer_of
 from faceodds.index.cohort_sample import CohortSample
 from faceodds.index.neighbours import Pairs, nearest_others, with_same_exclusions
-from faceodds.index.quantizer import quantizer_for
-from faceodds.index.rows import FaceRows, Faces, Ids, Rows, Templates, widened
+from faceodds.index.rows import FaceRows, Faces, Ids, Rows, Templates
 from faceodds.index.shared_lock import SharedLock
 from faceodds.index.shortlist import likeliest_people
 from faceodds_model.decision import COHORT_SIZE, Cohort
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
     from faceodds.index.fast_scan import FastScan
 
 EXACT_SCAN_FACES = 1024
-# Few enough for the working arrays to stay in the processor's cache.
-ENCODING_ROWS = 1024
 # A job over the whole gallery holds the lock for a few milliseconds at a time.
 PEOPLE_PER_BLOCK = 256
 COMPARISONS_PER_BLOCK = 8_000_000
@@ -69,12 +67,19 @@ class GalleryIndex:
         with self._lock.reading():
             return self._current_cohort()
 
-    def add(self, face_ids: Ids, person_ids: Ids, templates: StoredTemplates) -> None:
+    def add(
+        self, face_ids: Ids, person_ids: Ids, templates: StoredTemplates, codes: Codes | None = None
+    ) -> None:
         """Add faces that are not here yet, of new or known people, in any order."""
-        self.replace_people((), face_ids, person_ids, templates)
+        self.replace_people((), face_ids, person_ids, templates, codes)
 
     def replace_people(
-        self, changed: Sequence[int], face_ids: Ids, person_ids: Ids, templates: StoredTemplates
+        self,
+        changed: Sequence[int],
+        face_ids: Ids,
+        person_ids: Ids,
+        templates: StoredTemplates,
+        codes: Codes | None = None,
     ) -> None:
         """In one step, give these people exactly these faces, which may be none."""
         removed = np.unique(np.asarray(changed, np.int64))
@@ -85,7 +90,8 @@ class GalleryIndex:
             if self._scan is None and len(self._rows) + len(halves) > EXACT_SCAN_FACES:
                 self._scan = self._start_scan()
             scan = self._scan
-            codes = None if scan is None else self._encode(scan, halves)
+            if scan is not None and codes is None:
+                codes = codes_of(self._model, scan.quantizer, halves)
             with self._lock.writing():
                 wiped = self._rows.remove(removed)
                 rows = self._rows.add(face_ids, person_ids, halves)
@@ -182,16 +188,7 @@ class GalleryIndex:
         # FAISS takes a quarter of a second to import, and small galleries never need it.
         from faceodds.index.fast_scan import FastScan
 
-        blank = np.ones((1, self._model.template_width), np.float32)
-        scan = FastScan(quantizer_for(self._model.search_vectors(blank).shape[1]))
-        rows = self._rows.all_rows()
-        scan.write(rows, self._encode(scan, self._rows.templates(rows).astype(np.float16)))
+        scan, rows = FastScan(quantizer_of(self._model)), self._rows.all_rows()
+        halves = self._rows.templates(rows).astype(np.float16)
+        scan.write(rows, codes_of(self._model, scan.quantizer, halves))
         return scan
-
-    def _encode(self, scan: "FastScan", halves: NDArray[np.float16]) -> NDArray[np.uint8]:
-        codes = np.empty((len(halves), scan.quantizer.code_count), np.uint8)
-        for start in range(0, len(halves), ENCODING_ROWS):
-            part = slice(start, start + ENCODING_ROWS)
-            vectors = self._model.search_vectors(widened(halves[part]))
-            codes[part] = scan.quantizer.encode(vectors)
-        return codes

@@ -10,6 +10,7 @@ from sqlalchemy import URL, Connection, exc, make_url
 
 from faceodds.errors import ConflictError, SetupError, StorageFullError, UnavailableError
 from faceodds.settings import Settings
+from faceodds.store import saved_blocks
 from faceodds.store.backends.backend import WRITE_WAIT_SECONDS, Backend
 from faceodds.store.backends.postgres import Postgres
 from faceodds.store.backends.sqlite import Sqlite, check_sqlite_version
@@ -79,6 +80,7 @@ class Database:
             yield write
             if self.before_commit:
                 self.before_commit(write)
+            saved_blocks.follow_write(write)
             write.finish()
             self._commit(connection, is_urgent=setup or write.is_urgent)
             for step in write.after_commit:

@@ -9,11 +9,13 @@ from faceodds.index.rows import Faces
 from faceodds.store.contents import EMBEDDING
 from faceodds.store.embeddings import templates_of
 from faceodds.store.reading import AnyRow, read_in_chunks
+from faceodds.store.saved_blocks import Span
 from faceodds.store.tables import faces, people
 from faceodds_model.model import Model
 
 PEOPLE_PER_CHUNK = 2_000
 _NUMBERS_PER_CHUNK = 2_500_000
+_FACES_PER_SPAN_READ = 4096
 
 VECTORS = select(faces.c.id, faces.c.person_id, EMBEDDING, faces.c.cues)
 _OF_PEOPLE = (
@@ -25,6 +27,16 @@ _OF_PEOPLE = (
         people.c.suspended == bindparam("suspended"),
     )
     .order_by(faces.c.person_id, faces.c.id)
+)
+_OF_SPAN = (
+    VECTORS.join_from(people, faces)
+    .where(
+        people.c.gallery_id == bindparam("gallery_id"),
+        people.c.id > bindparam("after"),
+        people.c.id <= bindparam("last"),
+        ~people.c.suspended,
+    )
+    .order_by(people.c.id, faces.c.id)
 )
 
 
@@ -41,6 +53,18 @@ def faces_of_gallery(connection: Connection, model: Model, gallery_id: int) -> I
         yield (
             chunk[np.flatnonzero(~np.isin(chunk.person_ids, left_out))] if len(left_out) else chunk
         )
+
+
+def faces_of_next_people(
+    connection: Connection, model: Model, gallery_id: int, span: Span
+) -> Faces:
+    """Every face of the first people in the span, by person and then by face."""
+    wanted = {"gallery_id": gallery_id, **span._asdict()}
+    rows = list(connection.execute(_OF_SPAN.limit(_FACES_PER_SPAN_READ), wanted))
+    if len(rows) == _FACES_PER_SPAN_READ:
+        rest = (faces.c.person_id == rows[-1].person_id) & (faces.c.id > rows[-1].id)
+        rows += connection.execute(VECTORS.where(rest).order_by(faces.c.id))
+    return as_faces(model, rows)
 
 
 def faces_enrolled_after(

@@ -12,6 +12,7 @@ from faceodds.store.contents import SIGHTING_CROP, SIGHTING_EMBEDDING
 from faceodds.store.embeddings import templates_of, unpack
 from faceodds.store.faces import NewFace
 from faceodds.store.reading import AnyRow
+from faceodds.store.saved_blocks import Span
 from faceodds.store.sighting_lists import SAMPLE
 from faceodds.store.sightings import IDS_AT_ONCE
 from faceodds.store.tables import groups, sightings
@@ -57,9 +58,10 @@ def sighted_faces(
     return _where(connection, model, _OWN.id.in_(row_ids) & (_OWN.gallery_id + 0 == gallery_id))
 
 
-def sighted_faces_after(connection: Connection, model: Model, gallery_id: int, after: int) -> Faces:
-    """The next chunk of a gallery's, which is empty at the end."""
-    return _as_faces(model, connection.execute(_next_chunk(_VECTORS, gallery_id, after)).all())
+def next_sighted_faces(connection: Connection, model: Model, gallery_id: int, span: Span) -> Faces:
+    """The first chunk of a gallery's that lie in the span."""
+    query = _next_chunk(_VECTORS.where(_OWN.id <= span.last), gallery_id, span.after)
+    return _as_faces(model, connection.execute(query).all())
 
 
 def placed_faces_after(

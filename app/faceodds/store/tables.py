@@ -24,6 +24,7 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     false,
+    text,
 )
 
 # SQLite keys a table by its id only if the type is spelled INTEGER, which is 64 bits there.
@@ -109,6 +110,13 @@ people = Table(
     Index("people_by_uuid", "uuid", unique=True),
     Index("people_by_label", "gallery_id", "label_bucket"),
     Index("people_by_gallery", "gallery_id", "id"),
+    Index(
+        "people_suspended",
+        "gallery_id",
+        "id",
+        sqlite_where=text("suspended = 1"),
+        postgresql_where=text("suspended"),
+    ),
 )
 
 faces = Table(
@@ -212,10 +220,23 @@ label_blocks = Table(
     Column("person_ids", LargeBinary, nullable=False),  # little-endian int64, ascending
 )
 
+# See `saved_blocks.py`.
+saved_blocks = Table(
+    "saved_blocks",
+    metadata,
+    Column("gallery_id", Id, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("last_id", Id, primary_key=True),
+    Column("after_id", Id, nullable=False),
+    Column("slot", Id, nullable=False),  # in `saved_rows`
+    Column("outdated", Boolean, nullable=False),
+    Index("saved_blocks_by_state", "outdated"),
+)
+
 # Apart from one another, so that start-up reads no JPEG and a search by label no embeddings.
-texts, vectors, crops, label_keys = (
+texts, vectors, crops, label_keys, saved_rows = (
     Table(name, metadata, _id(), Column("content", LargeBinary, nullable=False))
-    for name in ("texts", "vectors", "crops", "label_keys")
+    for name in ("texts", "vectors", "crops", "label_keys", "saved_rows")
 )
 
 free_slots = Table(

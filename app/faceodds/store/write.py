@@ -56,8 +56,10 @@ class Write:
         self.added_sightings: Counter[int] = Counter()
         self._key_id = key_id
         self.state = typed(State, connection.execute(_LOCK).one())  # saved at the end
+        self.first_new_id = self.state.last_id + 1
+        self.changes_everything = False
         self.changes: dict[tuple[int | None, int | None], None] = {}
-        self._sighting_changes: list[tuple[int, int]] = []
+        self.sighting_changes: list[tuple[int, int]] = []
         self._actions: list[dict[str, Any]] = []
 
     def new_id(self) -> int:
@@ -79,15 +81,16 @@ class Write:
     def everything_changed(self) -> None:
         """Empty the change log, so that every cache loads the store anew."""
         self.connection.execute(delete(changes))
+        self.changes_everything = True
         self.changes.clear()
-        self._sighting_changes.clear()
+        self.sighting_changes.clear()
         self.catalogue_changed()
 
     def person_changed(self, gallery_id: int, person_id: int) -> None:
         self.changes[gallery_id, person_id] = None
 
     def sightings_changed(self, gallery_id: int, row_ids: Iterable[int]) -> None:
-        self._sighting_changes += ((gallery_id, row_id) for row_id in row_ids)
+        self.sighting_changes += ((gallery_id, row_id) for row_id in row_ids)
 
     def gallery_emptied(self, gallery_id: int) -> None:
         self.changes[gallery_id, None] = None
@@ -129,7 +132,7 @@ class Write:
             }
             self.connection.execute(_COUNT, {"gallery_id": gallery_id, **added})
         self.insert(audit, self._actions)
-        if self.changes or self._sighting_changes:
+        if self.changes or self.sighting_changes:
             self._log_changes()
         self.connection.execute(_SAVE_STATE, vars(self.state))
 
@@ -137,7 +140,7 @@ class Write:
         logged: list[tuple[int | None, ...]] = [
             (gallery, person, None) for gallery, person in self.changes
         ]
-        logged += [(gallery, None, sighting) for gallery, sighting in self._sighting_changes]
+        logged += [(gallery, None, sighting) for gallery, sighting in self.sighting_changes]
         names = changes.c.keys()
         rows = [dict(zip(names, (self.new_id(), *change), strict=True)) for change in logged]
         self.insert(changes, rows)

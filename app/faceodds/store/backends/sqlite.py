@@ -13,7 +13,11 @@ from faceodds.store.backends.sqlite_files import SqliteFiles, identity_of
 # Writers wait while an erasure waits for readers. Once one has outlasted it, it hardly waits.
 _ERASURE_WAIT_MS, _HELD_ERASURE_WAIT_MS = 500, 10
 _RETRY_SECONDS = 0.05
-_TREES = "SELECT tbl_name, name FROM sqlite_schema WHERE rootpage > 0"
+# A partial index can be read only under its own condition.
+_TREES = (
+    "SELECT tbl_name, name, coalesce(substr(sql, nullif(instr(sql, ' WHERE '), 0)), '') "
+    "FROM sqlite_schema WHERE rootpage > 0"
+)
 
 
 class Sqlite:
@@ -58,8 +62,8 @@ class Sqlite:
         quote = connection.dialect.identifier_preparer.quote
         firsts = (
             f"(SELECT 1 FROM {quote(table)} "
-            f"{'NOT INDEXED' if tree == table else f'INDEXED BY {quote(tree)}'} LIMIT 1)"
-            for table, tree in connection.exec_driver_sql(_TREES).all()
+            f"{'NOT INDEXED' if tree == table else f'INDEXED BY {quote(tree)}'}{condition} LIMIT 1)"
+            for table, tree, condition in connection.exec_driver_sql(_TREES).all()
         )
         connection.exec_driver_sql(f"SELECT {', '.join(firsts)}").all()
 

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, column, inspect, select, table
 
 from faceodds.errors import SetupError
 
-FORMAT = "0007"  # the latest migration's revision
+FORMAT = "0008"  # the latest migration's revision
 FORMAT_TABLE = "store_format"
 
 
