@@ -11,6 +11,7 @@ DEFAULT_CANDIDATES = 5
 DEFAULT_FALSE_PAIRS = 1.0
 SHORT_ID_LENGTH = 8  # of ids in tables and in the names of folders
 DEFAULT_PARALLEL = 4  # batches that a client has under way
+DEFAULT_DEVICE = "CPU"  # as OpenVINO names it
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8000
 DEFAULT_QUEUE_SIZE = 256
 DEFAULT_REQUEST_TIMEOUT, DEFAULT_SHUTDOWN_TIMEOUT = 600, 20  # seconds

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic import Field, SecretStr, StringConstraints, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from faceodds.defaults import (
+    DEFAULT_DEVICE,
     DEFAULT_HOST,
     DEFAULT_PORT,
     DEFAULT_QUEUE_SIZE,
@@ -53,6 +54,7 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     workers: int = Field(default=1, ge=1)
     full_precision: bool = False
+    device: Annotated[str, StringConstraints(to_upper=True)] = DEFAULT_DEVICE
     queue_size: int = Field(default=DEFAULT_QUEUE_SIZE, ge=1)
     request_timeout: float = Field(default=DEFAULT_REQUEST_TIMEOUT, gt=0, le=1e6)
     shutdown_timeout: int = Field(default=DEFAULT_SHUTDOWN_TIMEOUT, ge=0, le=1_000_000)
@@ -95,6 +97,10 @@ class Settings(BaseSettings):
     @property
     def kept_weights(self) -> Path:
         return self.data_dir / "weights"
+
+    @property
+    def saved_networks(self) -> Path:
+        return self.data_dir / "networks"
 
     @property
     def address_file(self) -> Path:

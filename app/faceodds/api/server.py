@@ -21,16 +21,10 @@ from faceodds.api.connections import BoundedConnection
 from faceodds.api.logs import configure_logs
 from faceodds.api.routes.metrics import SHARED_FOLDER_VARIABLE
 from faceodds.archive.leave_fallback import model_to_serve
-from faceodds.engine.kept_weights import obtain_weights
-from faceodds.engine.models import (
-    ModelSource,
-    adopt_model,
-    note_choice,
-    pipeline_for,
-    read_model,
-)
-from faceodds.engine.service import open_service
+from faceodds.engine.models import ModelSource, adopt_model, note_choice, read_model
+from faceodds.engine.service import open_pipeline, open_service
 from faceodds.errors import SetupError
+from faceodds.faces.runtime.core import check_device
 from faceodds.index.fast_scan import check_fast_scan
 from faceodds.process.address import published_address
 from faceodds.process.cores import usable_cores
@@ -45,6 +39,7 @@ def serve(settings: Settings) -> None:
     configure_logs()
     _check_tls(settings)
     check_fast_scan()
+    check_device(settings.device)
     with _bind(settings) as listener, ExitStack() as held:
         database = open_database(settings)
         source = model_to_serve(settings, database)
@@ -53,8 +48,9 @@ def serve(settings: Settings) -> None:
             app = _load_app(settings, database, source)
         else:
             app = f"{__name__}:worker_app"
-            # What would stop every worker is said here, once and clearly.
-            pipeline_for(source, obtain_weights(settings, source.model.encoder))
+            # What would stop every worker is said here, once and clearly. They then find
+            # the networks compiled.
+            open_pipeline(settings, source, _threads_of(settings))
             adopt_model(database, source)
             note_choice(database, settings)
         key = None if settings.api_key else ensure_admin_key(database, settings.key_file)
@@ -97,8 +93,12 @@ def worker_app() -> FastAPI:
     return _load_app(settings, open_database(settings), read_model(os.environ[_CHOSEN_MODEL]))
 
 
+def _threads_of(settings: Settings) -> int:
+    return -(-usable_cores() // settings.workers)
+
+
 def _load_app(settings: Settings, database: Database, source: ModelSource) -> FastAPI:
-    threads = -(-usable_cores() // settings.workers)
+    threads = _threads_of(settings)
     gc.disable()  # Loading makes millions of rows and no cycles: collecting costs it a sixth.
     app = create_app(open_service(settings, database, source, threads), settings, threads)
     # Requests are the unit of parallel work; libraries' own threads would only fight over cores.

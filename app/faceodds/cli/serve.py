@@ -1,5 +1,6 @@
 """`faceodds serve`."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,7 @@ from typer import Option
 
 from faceodds.cli.options import MODEL_HELP, DatabaseUrl, DataDir, WeightsDir, load_settings
 from faceodds.defaults import (
+    DEFAULT_DEVICE,
     DEFAULT_HOST,
     DEFAULT_PORT,
     DEFAULT_QUEUE_SIZE,
@@ -35,6 +37,10 @@ def serve(
     ] = None,
     full_precision: Annotated[
         bool | None, Option("--full-precision", help="Run the networks in f32, which is slower.")
+    ] = None,
+    device: Annotated[
+        str | None,
+        Option(help="Where OpenVINO runs the networks, such as GPU.", show_default=DEFAULT_DEVICE),
     ] = None,
     queue_size: Annotated[
         int | None,
@@ -67,6 +73,9 @@ def serve(
     """Run the service. Each option is also FACEODDS_<NAME>, as is FACEODDS_API_KEY."""
     settings = load_settings(**locals())
 
+    gc.disable()  # Importing makes many objects and no garbage.
     from faceodds.api import server
 
+    gc.freeze()
+    gc.enable()
     server.serve(settings)

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from faceodds import limits
-from faceodds.defaults import DEFAULT_MEASURE, FALLBACK_NOTICE
+from faceodds.defaults import DEFAULT_DEVICE, DEFAULT_MEASURE, FALLBACK_NOTICE
 from faceodds.engine.audit_log import AuditLog
 from faceodds.engine.fallback import Fallback, fallback_of
 from faceodds.engine.gallery_cache import GalleryCache
@@ -13,7 +13,9 @@ from faceodds.engine.kept_weights import obtain_weights
 from faceodds.engine.models import ModelSource, adopt_model, note_choice, pipeline_for
 from faceodds.engine.probes import ProbeReader
 from faceodds.engine.sighting_cache import SightingCache
-from faceodds.errors import UnavailableError
+from faceodds.errors import SetupError, UnavailableError
+from faceodds.faces.pipeline import Pipeline
+from faceodds.faces.runtime.placement import Placement, placing_networks
 from faceodds.process.allowance import current_allowance
 from faceodds.process.metrics import Metrics
 from faceodds.results import Health, MeasureInfo, ModelInfo
@@ -82,11 +84,22 @@ class Service:
         )
 
 
+def open_pipeline(settings: Settings, source: ModelSource, threads: int) -> Pipeline:
+    weights_dir, device = obtain_weights(settings, source.model.encoder), settings.device
+    # What bf16 and integers do to embeddings has been measured only on processors.
+    exact = settings.full_precision or device != DEFAULT_DEVICE
+    try:
+        with placing_networks(Placement(device, settings.saved_networks)):
+            return pipeline_for(source, weights_dir, threads, full_precision=exact)
+    except RuntimeError as error:
+        cause = str(error).strip().rpartition("\n")[2]
+        raise SetupError("device_failed", f"{device} cannot run the networks: {cause}") from error
+
+
 def open_service(
     settings: Settings, database: Database, source: ModelSource, threads: int
 ) -> Service:
-    weights_dir = obtain_weights(settings, source.model.encoder)
-    pipeline = pipeline_for(source, weights_dir, threads, full_precision=settings.full_precision)
+    pipeline = open_pipeline(settings, source, threads)
     adopt_model(database, source)
     note_choice(database, settings)
     metrics = Metrics()

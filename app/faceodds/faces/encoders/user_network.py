@@ -11,7 +11,8 @@ from faceodds.faces.detectors.yunet.detector import load_yunet
 from faceodds.faces.encoders.registry import LoadOptions
 from faceodds.faces.face import Face, Floats, Pixels
 from faceodds.faces.pipeline import Pipeline
-from faceodds.faces.runtime.network import Graph, Network, import_openvino, read_graph
+from faceodds.faces.runtime.core import import_openvino
+from faceodds.faces.runtime.network import Graph, Network, read_graph
 
 _FACE_SHAPE = (3, ALIGNED_SIDE, ALIGNED_SIDE)
 _SHORTEST, _LONGEST = 16, 4096

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from faceodds.faces.face import Floats
-from faceodds.faces.runtime.network import Graph, import_openvino
+from faceodds.faces.runtime.core import import_openvino
+from faceodds.faces.runtime.network import Graph
 
 # An openvino.Node or one of its outputs.
 Node = Any

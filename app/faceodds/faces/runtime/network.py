@@ -1,22 +1,23 @@
-"""Neural networks on OpenVINO. The rest of the package imports it only through here."""
+"""Neural networks on OpenVINO."""
 
 import platform
-import sys
-import threading
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import chain, islice
 from queue import Empty, LifoQueue
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from faceodds.defaults import DEFAULT_DEVICE
 from faceodds.errors import SetupError
 from faceodds.faces.face import Floats
+from faceodds.faces.runtime.core import import_openvino, shared_core
+from faceodds.faces.runtime.placement import Placement, current_placement
+from faceodds.faces.runtime.saved_networks import SavedNetworks, trial_input
 from faceodds.process.allowance import current_allowance
 from faceodds.process.cores import is_only_job
 
@@ -26,33 +27,6 @@ Graph = Any
 # such copy has its own weights, so more threads than this share one copy with many streams.
 _MOST_COPIES = 2
 _MOST_THREADS_FOR_ONE_INPUT = 4
-
-_making_core = threading.Lock()
-
-
-def import_openvino() -> ModuleType:
-    # Importing its model converter reports to an analytics service and writes to the home folder.
-    sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
-    import openvino
-    import openvino.opset13
-    import openvino.passes
-    import openvino.preprocess
-
-    return openvino  # type: ignore[no-any-return]
-
-
-def shared_core() -> Any:
-    """One for the process: the end of a Core frees what an exiting thread may still use."""
-    with _making_core:
-        return _core()
-
-
-@cache
-def _core() -> Any:
-    openvino = import_openvino()
-    # The binding's first conversion to NumPy deadlocks if two threads make it together.
-    _ = openvino.Tensor(openvino.Type.f32, [1]).data
-    return openvino.Core()
 
 
 @cache
@@ -111,28 +85,32 @@ class Network:
     def __init__(
         self, graph: Graph, threads: int, *, full_precision: bool = False, heavy: bool = False
     ) -> None:
-        core = shared_core()
-        streams = 1 if threads <= _MOST_COPIES else threads
-        settings = {
-            "INFERENCE_PRECISION_HINT": float_type(full_precision=full_precision),
-            "NUM_STREAMS": streams,
-            "INFERENCE_NUM_THREADS": streams,
-            "ENABLE_CPU_PINNING": False,
-            "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,  # Compressed weights must not cost precision.
-        }
+        placement = current_placement()
+        compile_with = _compiler(graph, placement)
+        on_processor = placement.device == DEFAULT_DEVICE
+        streams = 1 if on_processor and threads <= _MOST_COPIES else threads
+        settings: dict[str, object] = {"INFERENCE_PRECISION_HINT": "f32"}
+        if on_processor:
+            settings = {
+                "INFERENCE_PRECISION_HINT": float_type(full_precision=full_precision),
+                "NUM_STREAMS": streams,
+                "INFERENCE_NUM_THREADS": streams,
+                "ENABLE_CPU_PINNING": False,
+                "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,  # Compressed weights must not cost precision.
+            }
         # The lane used last is the likeliest to have its weights in the processor's cache.
         self._idle: LifoQueue[_Lane] = LifoQueue()
         for _ in range(threads // streams):
-            compiled = core.compile_model(graph, "CPU", settings)
+            compiled = compile_with(settings)
             for _ in range(streams):
                 self._idle.put(_Lane(compiled))
         self._wide: LifoQueue[_Lane] = LifoQueue()
-        if heavy and threads > 1:
+        if heavy and on_processor and threads > 1:
             cores = min(threads, _MOST_THREADS_FOR_ONE_INPUT)
             settings |= {"NUM_STREAMS": 1, "INFERENCE_NUM_THREADS": cores}
-            wide = _Lane(core.compile_model(graph, "CPU", settings))
+            wide = _Lane(compile_with(settings))
             # Answers must not depend on the load, and threads may split a sum differently.
-            trial = np.random.default_rng(0).integers(256, size=tuple(graph.input().shape))
+            trial = trial_input(graph)
             if np.array_equal(wide.infer(trial), self.run([trial])[0]):
                 self._wide.put(wide)
 
@@ -170,6 +148,13 @@ class Network:
                     lane.finish()
                 self._idle.put(lane)
         return outputs
+
+
+def _compiler(graph: Graph, placement: Placement) -> Callable[[Mapping[str, object]], Any]:
+    core, (device, folder) = shared_core(), placement
+    if folder is None:
+        return partial(core.compile_model, graph, device)
+    return SavedNetworks(graph, device, folder).compile
 
 
 class _Lane:

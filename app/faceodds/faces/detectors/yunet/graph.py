@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from faceodds.faces.face import Floats
+from faceodds.faces.runtime.core import import_openvino
 from faceodds.faces.runtime.integer_layers import Node
 from faceodds.faces.runtime.linear_maps import Linear
-from faceodds.faces.runtime.network import Graph, import_openvino
+from faceodds.faces.runtime.network import Graph
 
 STRIDES = (8, 16, 32)
 # For each stride, two feature maps: the backbone's last, and the one that YuNet's own heads read.

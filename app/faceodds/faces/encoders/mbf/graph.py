@@ -6,8 +6,9 @@ import numpy as np
 
 from faceodds.faces.alignment import ALIGNED_SIDE
 from faceodds.faces.encoders.mbf.espdl import Layer, Tensor
+from faceodds.faces.runtime.core import import_openvino
 from faceodds.faces.runtime.integer_layers import Node
-from faceodds.faces.runtime.network import Graph, import_openvino
+from faceodds.faces.runtime.network import Graph
 
 _MIDDLE_LEVEL = np.float32(127.5)
 _BYTE_LEVELS = 256
