@@ -19,9 +19,11 @@ from faceodds.datasets.photos import read_labelled_photos
 from faceodds.engine.models import pipeline_for, read_model
 from faceodds.modelling.training_set import albums_of
 from faceodds.process.cores import usable_cores
+from faceodds.settings import Settings
 from faceodds.store.faces import NewFace
 from faceodds_model.vectors import lengths, unit
 from tests.support.collection import Collection
+from tests.support.saved_index import is_index_saved
 from tests.support.server import Server
 
 CHUNK = 20_000
@@ -138,6 +140,9 @@ def main():
         collection = Collection(server)
         people = fill(collection, source, real, np.setdiff1d(usable, taken), given.sightings)
         print(f"{len(people):,} sightings of {len(set(people)):,} people")
+        settings = Settings(data_dir=server.data_dir, database_url=None)
+        while not is_index_saved(settings, source.model, collection.name, "sightings"):
+            time.sleep(1)  # Saving would slow the identifies that are to be timed alone.
         asked = [photo.path.read_bytes() for photo in photos[:IDENTIFIES]]
         time_grouping(collection, [photo_request("/v1/identify", server.key, p) for p in asked])
         time_searches(collection, selfies, people)

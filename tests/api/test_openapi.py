@@ -25,7 +25,10 @@ def test_every_route_has_a_summary_and_example_errors(server):
                 assert "Least role" in operation["description"]
 
 
-@pytest.mark.parametrize("examples", [3, pytest.param(100, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "examples",
+    [pytest.param(3, marks=pytest.mark.thorough), pytest.param(100, marks=pytest.mark.slow)],
+)
 def test_schemathesis_finds_no_failure_and_no_undocumented_reply(
     tmp_path, weights_dir, portraits, examples
 ):

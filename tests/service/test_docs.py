@@ -37,8 +37,11 @@ faceodds() {
 needs_curl = pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
 
 
-def each(pages):
-    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+def each(pages, thorough=()):
+    marked = [
+        pytest.param(page, marks=[pytest.mark.thorough] * (page.name in thorough)) for page in pages
+    ]
+    return pytest.mark.parametrize("page", marked, ids=lambda page: page.name)
 
 
 def blocks_of(page):
@@ -133,7 +136,8 @@ def on_a_store(stopped, desk, weights_dir):
         for page in PAGES
         if page not in (*STORE_PAGES, POSTGRES_PAGE)
         and (examples_of(page, "sh") or examples_of(page, "python"))
-    ]
+    ],
+    thorough=("cli.md", "sightings.md", "duplicates.md", "training.md", "security.md"),
 )
 def test_the_examples_run_beside_a_service(page, desk, empty_service):
     run_examples(

@@ -14,7 +14,9 @@ from tests.support.photos import as_base64
 from tests.support.server import Server, bearer, body_of, problem_of
 
 
-@pytest.mark.parametrize(("model", "least"), [("sface", 0.99), ("builtin", 0.8)])
+@pytest.mark.parametrize(
+    ("model", "least"), [("sface", 0.99), pytest.param("builtin", 0.8, marks=pytest.mark.thorough)]
+)
 def test_orl_is_recognised_alike_in_parallel_and_after_a_restart(
     tmp_path, weights_dir, orl, model, least
 ):
@@ -36,6 +38,7 @@ def test_orl_is_recognised_alike_in_parallel_and_after_a_restart(
     assert model == "builtin" or None not in firsts
 
 
+@pytest.mark.thorough
 def test_two_workers_never_give_a_stale_answer(tmp_path, weights_dir, portraits):
     with Server(tmp_path / "data", "--weights-dir", weights_dir, "--workers", 2) as server:
         readers = connections_to_both_workers(server)
