@@ -3,11 +3,13 @@
 import base64
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.console.browser import upload
 
 
+@pytest.mark.thorough
 def test_try_it_out_enrolls_and_identifies_in_both_forms_with_default_fields(
     server, tab, portraits
 ):

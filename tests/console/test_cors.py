@@ -14,6 +14,7 @@ CALL = """async ([url, key]) => {
 }"""
 
 
+@pytest.mark.thorough
 def test_only_listed_origins_may_call_and_by_default_none(context, server, tmp_path):
     def site():
         return listener(lambda request: (200, b"<p>A site", ("Content-Type", "text/html")))

@@ -97,6 +97,7 @@ def test_what_cannot_be_done_is_refused_with_the_cause(photos, options, tmp_path
             run(*arguments, "-o", tmp_path / "out", *options)
 
 
+@pytest.mark.thorough
 def test_calibrate_makes_a_model_that_expects_these_photos_strangers(photos, options, tmp_path):
     printed = run("calibrate", photos, "-o", tmp_path / "ours", *options)
     assert "11 people held out" in printed
@@ -110,6 +111,7 @@ def test_calibrate_makes_a_model_that_expects_these_photos_strangers(photos, opt
         run("calibrate", photos, "-o", tmp_path / "ours", *options)
 
 
+@pytest.mark.thorough
 def test_a_broken_promise_is_said_plainly_and_no_model_is_written(photos, options, tmp_path):
     muddled = shutil.copytree(photos, tmp_path / "muddled")
     first = sorted(muddled.iterdir())[0]

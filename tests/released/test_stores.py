@@ -44,9 +44,9 @@ def postgres_host():
     scope="module",
     params=[
         "store on sqlite",
-        "store on postgres",
+        pytest.param("store on postgres", marks=pytest.mark.thorough),
         "backup on sqlite",
-        "export on postgres",
+        pytest.param("export on postgres", marks=pytest.mark.thorough),
         # Each case starts a service, and those above already cover each file and each database.
         pytest.param("backup on postgres", marks=pytest.mark.slow),
         pytest.param("export on sqlite", marks=pytest.mark.slow),

@@ -150,6 +150,7 @@ def test_the_examples_run_beside_a_service(page, desk, empty_service):
 
 
 @needs_curl
+@pytest.mark.thorough
 def test_the_readme_works_on_the_fallback_too(desk, tmp_path_factory):
     home = tmp_path_factory.mktemp("data")
     with Server(home / "faceodds", env={"HF_HOME": home}) as own:
