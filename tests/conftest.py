@@ -2,6 +2,8 @@ import os
 import shutil
 from pathlib import Path
 
+import signal
+
 import pytest
 from hypothesis import settings
 
@@ -11,6 +13,8 @@ from tests.support.server import Server
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("quick")
+# A shell's background job ignores Ctrl-C, and so would the processes to which tests send it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
