@@ -1,8 +1,7 @@
 import os
 import shutil
-from pathlib import Path
-
 import signal
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
