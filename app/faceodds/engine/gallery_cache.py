@@ -17,6 +17,7 @@ from faceodds.store.saved_blocks import Shelf
 from faceodds.store.searchable import PEOPLE_PER_CHUNK, faces_of_people, suspended_people
 from faceodds.store.state import changes_after, log_reaches, read_state
 from faceodds.store.write import check_fingerprint
+from faceodds_model.decision import default_false_match_rate
 from faceodds_model.model import Model
 
 Index = GalleryIndex | PgvectorIndex
@@ -34,6 +35,10 @@ class LiveGallery:
     index: Index
     # They never match, but enrollment and checks must notice them under another label.
     suspended: GalleryIndex
+
+    def usual_rate(self, compared: int) -> float:
+        """The false-match rate of a search among so many, for a caller who gives none."""
+        return self.max_false_match_rate or default_false_match_rate(compared)
 
 
 class GalleryCache:

@@ -10,7 +10,7 @@ from faceodds.index.gallery_index import GalleryIndex
 from faceodds.matching.search import Search, search
 from faceodds.results import Candidate
 from faceodds.store.database import Reader
-from faceodds_model.decision import could_match, default_false_match_rate
+from faceodds_model.decision import could_match
 from faceodds_model.model import Model
 from faceodds_model.vectors import Floats
 
@@ -21,7 +21,7 @@ _PEOPLE, _FACES_SCREENED = 10, 8
 def search_for_others(model: Model, gallery: LiveGallery, templates: Floats) -> list[Search | None]:
     """A search, suspended people included, for each face that could match anybody."""
     people = gallery.index.people + gallery.suspended.people
-    max_rate = gallery.max_false_match_rate or default_false_match_rate(people)
+    max_rate = gallery.usual_rate(people)
     is_wanted = np.full(len(templates), not isinstance(gallery.index, GalleryIndex))
     for index in (gallery.index, gallery.suspended):
         if isinstance(index, GalleryIndex) and index.faces:

@@ -18,7 +18,6 @@ from faceodds.matching.scoring import check_measure
 from faceodds.matching.search import Search, search
 from faceodds.process.allowance import current_allowance
 from faceodds.results import SeenFace, TrackIdentification
-from faceodds_model.decision import default_false_match_rate
 from faceodds_model.pooling import Frames
 
 
@@ -118,7 +117,7 @@ def _search(
             again=lambda: judged(found.again()),
         )
 
-    usual = gallery.max_false_match_rate or default_false_match_rate(gallery.index.people)
+    usual = gallery.usual_rate(gallery.index.people)
     rate = (call.max_false_match_rate or usual) * call.rate_share
     # A share of the least rate that can be written would round to 0, which stands for the default.
     scoring = Scoring(measure=call.measure, max_false_match_rate=max(rate, math.ulp(0)))

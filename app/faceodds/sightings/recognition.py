@@ -16,7 +16,6 @@ from faceodds.store import groups, jobs
 from faceodds.store.searchable import faces_enrolled_after
 from faceodds.store.sighting_faces import group_faces, sighted_faces
 from faceodds.store.write import Write
-from faceodds_model.decision import default_false_match_rate
 from faceodds_model.linkage import MEASURE, Linkage
 from faceodds_model.normalisation import comparison_rates, search_rates
 from faceodds_model.vectors import Singles, unit
@@ -50,7 +49,7 @@ class Recognition:
             after = int(new.face_ids[-1])
         calibration, people = self._model.calibration[MEASURE], self._gallery.index.people
         rates = search_rates(comparison_rates(calibration, calibration.z_score(best)), people)
-        limit = self._gallery.max_false_match_rate or default_false_match_rate(people)
+        limit = self._gallery.usual_rate(people)
         near = np.flatnonzero((best > 0) & (rates < calibration.rule.close_call_factor * limit))
         # Nearest first: once a person has their own group, a look-alike's can be told from it.
         return near[np.argsort(-best[near], kind="stable")]

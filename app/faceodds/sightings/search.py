@@ -32,7 +32,7 @@ from faceodds.store.groups import Membership
 from faceodds.store.people import person_labelled, read_person
 from faceodds.store.records import PersonRecord
 from faceodds.store.sighting_lists import Chosen
-from faceodds_model.decision import default_false_match_rate, rank_people
+from faceodds_model.decision import rank_people
 from faceodds_model.linkage import Linkage
 from faceodds_model.model import Model
 from faceodds_model.vectors import Floats
@@ -78,7 +78,7 @@ def sightings_of_face(gallery: OpenGallery, probe: Probe, max_rate: float | None
     named = {group.person_id for group in joined if group.person_id}
     matched = []
     if people := gallery.index.people:
-        usual = max_rate or gallery.max_false_match_rate or default_false_match_rate(people)
+        usual = max_rate or gallery.usual_rate(people)
         scoring = Scoring(max_false_match_rate=min(share, usual))
         ranking = search(gallery.model, gallery, probe, scoring, 1).ranking
         matched = ranking.people[ranking.matches].tolist()
@@ -146,7 +146,7 @@ def _unnamed_matches(
 def _share_of_rate(gallery: OpenGallery, max_rate: float | None, *, ways: int) -> float:
     """The rate must hold for all the ways together in which a stranger could be found."""
     faces = gallery.sighting_index().faces
-    whole = max_rate or gallery.max_false_match_rate or default_false_match_rate(faces)
+    whole = max_rate or gallery.usual_rate(faces)
     return max(whole / ways, math.ulp(0))  # 0 would stand for the default.
 
 
